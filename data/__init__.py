@@ -1,0 +1,1 @@
+"""The catalog and the small texts, installed as `nnlib.data`."""

@@ -1,0 +1,1 @@
+"""The lesson notebooks, installed as `nnlib.lessons`."""

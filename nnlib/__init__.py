@@ -1,0 +1,1 @@
+"""A hands-on course on how neural networks learn, and the library under it."""

@@ -1,0 +1,25 @@
+"""The checker: three kinds of exercise, each of which tells a wrong answer why it is wrong.
+
+code_exercise      a function, compared with the solution's results
+measured_exercise  a function with random results, judged by measuring them
+Prediction         a number, a shape or a choice
+"""
+
+from .base import Exercise
+from .code import CodeExercise, code_exercise
+from .measured import MeasuredExercise, Symptom, measured_exercise
+from .mistakes import Mistake
+from .prediction import Prediction
+from .verdict import Verdict
+
+__all__ = [
+    "CodeExercise",
+    "Exercise",
+    "MeasuredExercise",
+    "Mistake",
+    "Prediction",
+    "Symptom",
+    "Verdict",
+    "code_exercise",
+    "measured_exercise",
+]

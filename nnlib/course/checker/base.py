@@ -1,0 +1,79 @@
+"""What every exercise has: a check, graded hints and a solution."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from ..source import Code
+from .mistakes import Solution
+from .outcome import is_blank
+from .verdict import Note, Verdict
+
+
+class Exercise(ABC):
+    def __init__(self, name: str, hints: Sequence[str]) -> None:
+        self.name = name
+        self.hints = hints
+        self._hints_shown = 0
+
+    def __repr__(self) -> str:
+        return f"Exercise {self.name!r}: call .check(your_answer), .hint() or .solution()"
+
+    @abstractmethod
+    def check(self, answer: Any) -> Verdict:
+        """Say whether the answer is right and, if not, why. Never raises for a wrong answer."""
+
+    @abstractmethod
+    def solution(self) -> Code:
+        """Code that can be pasted over the stub."""
+
+    @abstractmethod
+    def wrong_answers(self) -> Iterator[tuple[str, Any]]:
+        """An answer that makes each known mistake, with the cause that `check` should name."""
+
+    def hint(self) -> Note:
+        """The hints so far and, with each call, one more that gives more away."""
+        self._hints_shown = shown = min(self._hints_shown + 1, len(self.hints))
+        lines = [f"{i}. {hint}" for i, hint in enumerate(self.hints[:shown], 1)]
+        if shown < len(self.hints):
+            lines.append("Run this cell again for the next hint.")
+        else:
+            lines.append(f'That was the last. `exercise("{self.name}").solution()` has the answer.')
+        return Note(f"Hint {shown} of {len(self.hints)}.", "\n" + "\n".join(lines), "#0072b2")
+
+    def yours_or(self, answer: Any, library_version: Any) -> Any:
+        """The answer if it passes, and otherwise the library's, so that the lesson runs on."""
+        passed = self.check(answer).passed
+        print(f"Using your {self.name}." if passed else f"Using the library's {self.name}.")
+        return answer if passed else library_version
+
+    def _failed(self, text: str, causes: Sequence[str] = ()) -> Verdict:
+        return Verdict(self.name, "failed", text, tuple(causes))
+
+    def _not_attempted(self, text: str = "Replace each `...` and run the cell again.") -> Verdict:
+        hint = f'`exercise("{self.name}").hint()` gives a hint.'
+        return Verdict(self.name, "not attempted", f"{text} {hint}")
+
+
+class FunctionExercise(Exercise):
+    """An exercise whose answer is a function."""
+
+    def __init__(self, function: Callable[..., Any], hints: Sequence[str]) -> None:
+        super().__init__(function.__name__, hints)
+        self.reference = Solution(function)
+
+    def solution(self) -> Code:
+        return Code(f"A solution to {self.name}", self.reference.source)
+
+    def check(self, answer: Any) -> Verdict:
+        if is_blank(answer):
+            return self._not_attempted()
+        if not callable(answer):
+            return self._failed(
+                f"`check` needs the function itself, but was given a `{type(answer).__name__}`. "
+                f"Write `check({self.name})`, with no brackets after the function's name."
+            )
+        return self._check_function(answer)
+
+    @abstractmethod
+    def _check_function(self, answer: Callable[..., Any]) -> Verdict: ...

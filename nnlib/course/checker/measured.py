@@ -1,0 +1,76 @@
+"""Exercises whose results are random, and so are measured instead of compared."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .base import FunctionExercise
+from .describe import describe_error
+from .mistakes import Mistake
+from .outcome import run
+from .verdict import Verdict
+
+Measurements = Mapping[str, Any]
+Measure = Callable[[Callable[..., Any]], Measurements]
+
+
+@dataclass(frozen=True, eq=False)
+class Symptom(Mistake):
+    """A mistake that `shows` in the measurements. Its `why` may quote them, as in "{spread:.2f}".
+
+    `edits` gives one example of it, for the tests. A `fatal` one ends the list of findings.
+    """
+
+    shows: Callable[[Measurements], bool]
+    fatal: bool = False
+
+
+class MeasuredExercise(FunctionExercise):
+    """An answer passes when its measurements show no symptom."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        measure: Measure,
+        hints: Sequence[str],
+        symptoms: Sequence[Symptom],
+    ) -> None:
+        super().__init__(function, hints)
+        self.measure = measure
+        self.symptoms = symptoms
+
+    def wrong_answers(self) -> Iterator[tuple[str, Any]]:
+        return ((symptom.name, self.reference.variant(symptom)) for symptom in self.symptoms)
+
+    def _check_function(self, answer: Callable[..., Any]) -> Verdict:
+        def finished_answer(*arguments: Any) -> Any:
+            if (result := answer(*arguments)) is ...:
+                raise NotImplementedError
+            if result is None:
+                raise TypeError("the function returned None; is its return missing?")
+            return result
+
+        outcome = run(lambda: self._findings(self.measure(finished_answer)), ())
+        if outcome.unfinished:
+            return self._not_attempted()
+        if outcome.error is not None:
+            return self._failed(f"When it was measured, {describe_error(outcome.error, answer)}.")
+        if outcome.value:
+            return self._failed("\n".join(outcome.value.values()), list(outcome.value))
+        return Verdict(self.name, "passed", "Its results measure as they should.")
+
+    def _findings(self, measurements: Measurements) -> dict[str, str]:
+        findings = {}
+        for symptom in self.symptoms:
+            if symptom.shows(measurements):
+                findings[symptom.name] = symptom.why.format(**measurements)
+                if symptom.fatal:
+                    break
+        return findings
+
+
+def measured_exercise(
+    measure: Measure, hints: Sequence[str], symptoms: Sequence[Symptom]
+) -> Callable[[Callable[..., Any]], MeasuredExercise]:
+    """Turn a solution into an exercise. `measure(answer)` calls it and returns named figures."""
+    return lambda function: MeasuredExercise(function, measure, hints, symptoms)

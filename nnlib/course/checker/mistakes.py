@@ -1,0 +1,71 @@
+"""A known mistake is an edit to the solution's source, so mistakes combine without more code."""
+
+import ast
+import functools
+import inspect
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False)
+class Mistake:
+    """`edits` maps text in the solution to what a learner who makes this mistake writes instead.
+
+    `why` says what is wrong and why it matters, without giving the answer. Several mistakes may
+    share a name and a `why`, as the forms that one misunderstanding takes.
+    """
+
+    name: str
+    edits: Mapping[str, str]
+    why: str
+
+
+class Solution:
+    """An exercise's right answer, and the wrong ones that can be made from its source."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.parameters = list(inspect.signature(function).parameters)
+        self._variants: dict[tuple[Mistake, ...], Callable[..., Any] | None] = {}
+
+    @functools.cached_property
+    def source(self) -> str:
+        """The source as a learner would write it: no decorator and no type annotations."""
+        text = textwrap.dedent(inspect.getsource(self.function))
+        definition = ast.parse(text).body[0]
+        assert isinstance(definition, ast.FunctionDef)
+        for argument in definition.args.args:
+            argument.annotation = None
+        lines = text.splitlines()
+        start = definition.body[0].lineno - 1
+        while lines[start - 1].lstrip().startswith("#"):
+            start -= 1
+        return "\n".join(
+            [f"def {definition.name}({ast.unparse(definition.args)}):", *lines[start:]]
+        )
+
+    def edited(self, mistakes: Sequence[Mistake]) -> str | None:
+        """The source with all these mistakes made, or None if one undoes another's place."""
+        for ordering in (mistakes, mistakes[::-1]):
+            source = self.source
+            for old, new in (edit for mistake in ordering for edit in mistake.edits.items()):
+                if old not in source:
+                    break
+                source = source.replace(old, new)
+            else:
+                return source
+        return None
+
+    def variant(self, *mistakes: Mistake) -> Callable[..., Any] | None:
+        """The function with all these mistakes made, or None if they exclude each other."""
+        if mistakes not in self._variants:
+            source = self.edited(mistakes)
+            if source is None and len(mistakes) == 1:
+                raise ValueError(f"The mistake {mistakes[0].name!r} edits text that is not there.")
+            namespace = dict(self.function.__globals__)
+            if source is not None:
+                exec(compile(source, "<variant>", "exec"), namespace)
+            self._variants[mistakes] = namespace[self.function.__name__] if source else None
+        return self._variants[mistakes]

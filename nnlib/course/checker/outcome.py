@@ -1,0 +1,106 @@
+"""Running an answer on one case, and comparing what came of it."""
+
+import copy
+import dis
+import numbers
+import re
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+# A share of each array's largest entry: wide enough for float32 arithmetic, and no wider.
+TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A call's result or its error, and the positions of the arguments that it changed."""
+
+    value: Any
+    error: BaseException | None
+    changed: tuple[int, ...]
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether the call ran into a part of the stub that was still to be written."""
+        values = self.value if isinstance(self.value, list | tuple) else [self.value]
+        return (
+            any(value is ... for value in values)
+            or isinstance(self.error, NotImplementedError)
+            or (self.error is not None and "ellipsis" in str(self.error))
+        )
+
+    def reproduces(self, other: "Outcome") -> bool:
+        """The same numbers, or an error of the same kind about the same shapes."""
+        if self.error is None and other.error is None:
+            return close(self.value, other.value)
+        mine, theirs = (sorted(re.findall(r"\d+", str(each.error))) for each in (self, other))
+        return type(self.error) is type(other.error) and mine == theirs != []
+
+
+def run(function: Callable[..., Any], case: Sequence[Any]) -> Outcome:
+    """Call the function on copies of the arguments. Only an interrupt gets out."""
+    arguments = copy.deepcopy(case)
+    value, error = None, None
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        try:
+            value = copy.deepcopy(function(*arguments))  # it may return a buffer that it reuses
+        except (Exception, SystemExit) as raised:
+            error = raised
+        changed = tuple(
+            i
+            for i, (after, before) in enumerate(zip(arguments, case, strict=True))
+            if isinstance(before, np.ndarray | list | dict) and not close(after, before, 1e-12)
+        )
+    return Outcome(value, error, changed)
+
+
+def is_blank(answer: Any) -> bool:
+    """Whether this is `...`, None, or a function whose body does nothing."""
+    if answer is ... or answer is None:
+        return True
+    if not hasattr(answer, "__code__"):
+        return False
+    steps = [step for step in dis.get_instructions(answer) if step.opname not in ("RESUME", "NOP")]
+    return all(
+        step.opname.endswith(("_CONST", "RETURN_VALUE")) and not step.argval for step in steps
+    )
+
+
+def as_array(value: Any) -> np.ndarray | None:
+    """The value as an array of floats, or None if it is not a regular block of numbers."""
+    try:
+        array = np.asarray(value)
+    except (ValueError, TypeError):
+        return None
+    if array.dtype.kind in "biuf" or isinstance(value, numbers.Real):
+        return array.astype(float, copy=False)
+    return None
+
+
+def close(got: Any, want: Any, tolerance: float = TOLERANCE) -> bool:
+    """Whether two results agree. Lists, tuples and arrays may stand in for each other."""
+    if isinstance(want, Mapping):
+        return (
+            isinstance(got, Mapping)
+            and got.keys() == want.keys()
+            and all(close(got[key], want[key], tolerance) for key in want)
+        )
+    if isinstance(want, list | tuple):
+        return (
+            (isinstance(got, list | tuple) or (isinstance(got, np.ndarray) and got.ndim > 0))
+            and len(got) == len(want)
+            and all(close(g, w, tolerance) for g, w in zip(got, want, strict=True))
+        )
+    a, b = as_array(got), as_array(want)
+    if a is None or b is None:
+        return isinstance(got, type(want)) and bool(np.all(got == want))
+    if a.shape != b.shape:
+        return False
+    scale = np.abs(b[np.isfinite(b)]).max(initial=0)
+    with np.errstate(all="ignore"):
+        near = (np.abs(a - b) <= tolerance * scale) | (a == b) | (np.isnan(a) & np.isnan(b))
+    return bool(near.all())

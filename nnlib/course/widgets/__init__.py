@@ -1,0 +1,1 @@
+"""The lessons' widgets, a module per lesson, all built on `base.Widget`."""

@@ -1,0 +1,82 @@
+"""Minimizing the cost, and turning outputs into classes."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from .deltas import cost_and_gradients
+from .propagation import forward
+from .shapes import Array, layer_sizes
+from .unrolling import roll, unroll
+
+# (thetas, X, Y, lam) -> (J, the list of D). Pass your own to train with your own functions.
+Objective = Callable[[Sequence[Array], Array, Array, float], tuple[float, list[Array]]]
+
+
+def one_hot(labels: Array, K: int) -> Array:
+    """Y, (m, K), from class numbers that start at 0. One output serves the classes 0 and 1."""
+    labels = np.asarray(labels)
+    classes = np.arange(max(K, 2))
+    if labels.ndim != 1:
+        raise ValueError(f"labels must have shape (m,), but its shape is {labels.shape}.")
+    if len(strays := np.setdiff1d(labels, classes)):
+        raise ValueError(f"With K = {K}, labels run from 0 to {classes[-1]}; one is {strays[0]}.")
+    return (labels[:, None] == classes[-K:]).astype(float)
+
+
+def predict(thetas: Sequence[Array], X: Array) -> Array:
+    """The class of each example. z orders the outputs as h does, and never saturates into a tie."""
+    Z = forward(thetas, X)[0][-1]
+    return (Z[:, 0] >= 0).astype(int) if Z.shape[1] == 1 else Z.argmax(axis=1)
+
+
+def accuracy(thetas: Sequence[Array], X: Array, labels: Array) -> float:
+    """The share of examples whose class is predicted."""
+    if np.shape(labels) != (len(X),):
+        raise ValueError(
+            f"X has shape {np.shape(X)}, so labels must be ({len(X)},), one class number per "
+            f"example, but its shape is {np.shape(labels)}."
+        )
+    return float(np.mean(predict(thetas, X) == labels))
+
+
+def gradient_descent(
+    thetas: Sequence[Array],
+    X: Array,
+    Y: Array,
+    lam: float,
+    rate: float,
+    objective: Objective = cost_and_gradients,
+) -> Iterator[tuple[float, list[Array]]]:
+    """Yields (J, thetas) at the start and after each step Θ ← Θ - α D, for as long as asked."""
+    while True:
+        J, gradients = objective(thetas, X, Y, lam)
+        yield J, list(thetas)
+        thetas = [Theta - rate * D for Theta, D in zip(thetas, gradients, strict=True)]
+
+
+def train(
+    thetas: Sequence[Array],
+    X: Array,
+    Y: Array,
+    lam: float,
+    iterations: int = 100,
+    method: str = "L-BFGS-B",
+    objective: Objective = cost_and_gradients,
+) -> list[Array]:
+    """The weights that SciPy's `method` ("L-BFGS-B" or "CG") reaches, starting from thetas."""
+    from scipy.optimize import minimize  # slow to import, and only needed here
+
+    sizes = layer_sizes(thetas)
+
+    def f(vector: Array) -> tuple[float, Array]:
+        J, gradients = objective(roll(vector, sizes), X, Y, lam)
+        if not np.isfinite(J):
+            raise ValueError(f"The cost is {J}. Look for NaN in X, or log(0) in the objective.")
+        return J, unroll(gradients)
+
+    # NumPy and SciPy each bring a BLAS, and two pools of threads would fight for the cores.
+    with threadpool_limits(1):
+        best = minimize(f, unroll(thetas), jac=True, method=method, options={"maxiter": iterations})
+    return roll(best.x, sizes)

@@ -1,0 +1,56 @@
+"""What nbval cannot see in the lessons: their stubs, solutions and controls."""
+
+import json
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from nnlib.course import authoring
+from nnlib.course.exercises import all_exercises
+from nnlib.course.widgets.base import WIDGET_VIEW
+
+LESSONS = sorted((Path(__file__).parents[1] / "lessons").glob("*.ipynb"))
+each_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+
+
+def shown(cell):
+    return cell.outputs[-1].data["text/plain"]
+
+
+def test_each_exercise_is_in_exactly_one_lesson():
+    names = [name for path in LESSONS for name in authoring.exercise_cells(nbformat.read(path, 4))]
+    assert sorted(names) == sorted(all_exercises())
+
+
+@each_lesson
+def test_it_is_stored_fully_run_and_readable_without_a_kernel(path):
+    notebook = nbformat.read(path, 4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert notebook.metadata == authoring.METADATA
+    text = path.read_text(encoding="utf-8")
+    assert WIDGET_VIEW not in text
+    assert '"stderr"' not in text
+    assert path.stat().st_size < 500_000
+
+
+@each_lesson
+def test_each_stub_is_stored_as_not_attempted(path):
+    for name, cell in authoring.exercise_cells(nbformat.read(path, 4)).items():
+        assert shown(cell).startswith(f"{name}: not attempted.")
+
+
+@each_lesson
+def test_with_the_solutions_each_check_passes_and_each_control_works(path, tmp_path):
+    for other in LESSONS:  # later lessons read the learner's earlier answers
+        nbformat.write(authoring.with_solutions(nbformat.read(other, 4)), tmp_path / other.name)
+    solved = authoring.with_driver(nbformat.read(tmp_path / path.name, 4))
+    notebook = authoring.execute(solved, tmp_path)
+    for name, cell in authoring.exercise_cells(notebook).items():
+        assert shown(cell).startswith(f"{name}: passed."), shown(cell)
+    printed = "".join(o.get("text", "") for cell in notebook.cells for o in cell.get("outputs", []))
+    assert "Using the library's" not in printed
+    widgets = json.loads(notebook.cells[-1].outputs[-1].text)
+    assert widgets
+    assert [widget for widget in widgets if widget["idle_controls"]] == []
