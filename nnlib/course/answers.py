@@ -55,7 +55,7 @@ def answers_in(path: Path) -> Iterator[tuple[str, Any]]:
 def saved_answers(*names: str, folder: str | Path = ".") -> dict[str, Any]:
     """Your passing answers to these exercises, read from the lessons saved in the folder."""
     wanted = {name: exercise(name) for name in names}
-    found = {}
+    found: dict[str, Any] = {}
     for path in sorted(Path(folder).glob("[0-9][0-9]-*.ipynb")):
         text = path.read_bytes()
         if not any(f'exercise(\\"{name}\\").check'.encode() in text for name in names):

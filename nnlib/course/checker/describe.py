@@ -19,7 +19,7 @@ def describe_call(parameters: Sequence[str], case: Sequence[Any]) -> str:
         elif isinstance(value, list) and value and isinstance(value[0], np.ndarray):
             parts.append(f"`{name}` of shapes {[each.shape for each in value]}")
         elif isinstance(value, int | float | str | list | tuple) and len(str(value)) < 60:
-            parts.append(f"`{name}` = {value if np.isscalar(value) else repr(value)}")
+            parts.append(f"`{name}` = {repr(value) if isinstance(value, str) else value}")
     return ", ".join(parts) or "one of the test cases"
 
 

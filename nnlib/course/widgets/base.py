@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import Any, cast
 
 import ipywidgets as ui
 from matplotlib.figure import Figure
@@ -32,7 +32,7 @@ class Canvas:
 
     def __init__(self, figure: Figure) -> None:
         self.figure = figure
-        self._agg: Any = figure.canvas
+        self._agg = cast(Any, figure.canvas)
         self._agg.draw()
         figure.set_layout_engine("none")
         for axes in figure.axes:
@@ -60,7 +60,7 @@ class Widget:
     """Calls `draw(**values of the controls)` at each change, and shows the readout it returns.
 
     With a figure, set its limits and labels first; `draw` adds only what moves, and gives each
-    artist its colour. Without one, the readout is the whole widget. `alt` says what it shows.
+    artist its colour. Without one, the readout is the whole widget. `alt` is its caption.
     """
 
     def __init__(
@@ -76,12 +76,13 @@ class Widget:
         self.text = ""
         self._draw = draw
         self._canvas = Canvas(figure) if figure else None
-        self.image = ui.Image(format="png", tooltip=alt, layout={"max_width": "100%"})
+        self.image = ui.Image(format="png", layout={"max_width": "100%"})
         self.readout = ui.HTML()
         self.readout.add_class("tex2jax_ignore").add_class("mathjax_ignore")
         self._bar = ui.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
         picture = [ui.Box([self.image], layout={"display": "block"})] if figure else []
-        self.view = ui.VBox([self._bar, *picture, self.readout])
+        caption = ui.HTML(f'<div style="opacity:.75;line-height:1.4"><i>{escape(alt)}</i></div>')
+        self.view = ui.VBox([caption, self._bar, *picture, self.readout])
         for control in controls.values():
             control.style.description_width = "initial"
             control.layout.margin = "2px 18px 2px 2px"
