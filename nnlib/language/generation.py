@@ -1,0 +1,68 @@
+"""Writing text by drawing one word after another."""
+
+import numpy as np
+
+from ..errors import InputError
+from ..text import BOUNDARY, UNKNOWN, detokenize, prose, tokenize
+from ..text.tokenizers import SPACE, UNK
+from .protocol import LanguageModel
+
+
+def split_prompt(prompt: str, tokenizer: str) -> list[list[str]]:
+    """The prompt's sentences. The last one is unfinished, and empty after a full stop."""
+    sentences = tokenize(prompt, tokenizer) or [[]]
+    last = [token for token in sentences[-1] if token not in prose.CLOSERS]
+    if tokenizer == "words" and last and last[-1] in prose.TERMINALS:
+        sentences.append([])
+    if tokenizer == "chars" and last and prompt.endswith(" "):
+        sentences[-1].append(SPACE)
+    return sentences
+
+
+def next_words(model: LanguageModel, prompt: str, n: int = 10) -> list[tuple[str, float]]:
+    """The n likeliest words after the prompt, with their probabilities."""
+    vocabulary = model.vocabulary
+    p = model.next_probabilities(vocabulary.ids(split_prompt(prompt, vocabulary.tokenizer)[-1]))
+    return [(vocabulary.words[i], float(p[i])) for i in np.argsort(-p, kind="stable")[:n]]
+
+
+def draw(p: np.ndarray, temperature: float, rng: np.random.Generator) -> int:
+    """A word, with a chance in proportion to p^(1 / temperature). At 0, the likeliest."""
+    if temperature == 0:
+        return int(p.argmax())
+    cumulative = np.cumsum(p if temperature == 1 else (p / p.max()) ** (1 / temperature))
+    return int(np.searchsorted(cumulative, rng.random() * cumulative[-1], side="right"))
+
+
+def generate(
+    model: LanguageModel,
+    prompt: str = "",
+    words: int = 50,
+    temperature: float = 1.0,
+    seed: int | None = None,
+) -> str:
+    """The prompt and `words` more tokens, a sentence to a line. <unk> is never drawn."""
+    if words < 0 or not 0 <= temperature < np.inf or (seed or 0) < 0:
+        raise InputError("The number of words, the temperature and the seed are 0 or more.")
+    vocabulary, rng = model.vocabulary, np.random.default_rng(seed)
+    if len(vocabulary) <= 2:
+        raise InputError("The model knows no word but <unk>.")
+    sentences = split_prompt(prompt, vocabulary.tokenizer)
+    ids = vocabulary.ids(sentences[-1]).tolist()
+    while words:
+        p = np.array(model.next_probabilities(np.array(ids[-model.context - 1 :], np.int32)), float)
+        p[UNKNOWN] = 0
+        if not ids:  # no empty sentences
+            p[BOUNDARY] = 0
+        if not p.any():  # only <unk> can follow: end the sentence, or start it with any word
+            p[[BOUNDARY] if ids else slice(UNKNOWN + 1, None)] = 1
+        word = draw(p, temperature, rng)
+        if word == BOUNDARY:
+            sentences.append([])
+            ids = []
+        else:
+            sentences[-1].append(vocabulary.words[word])
+            ids.append(word)
+            words -= 1
+    shown = ([token for token in sentence if token != UNK] for sentence in sentences)
+    return "\n".join(detokenize(sentence, vocabulary.tokenizer) for sentence in shown).strip()

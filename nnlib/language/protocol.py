@@ -1,0 +1,22 @@
+"""What a model has to do to be evaluated, mixed and sampled from."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ..text import Vocabulary
+
+
+class LanguageModel(Protocol):
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    @property
+    def context(self) -> int:
+        """How many words back the model looks."""
+
+    def log_probabilities(self, ids: np.ndarray) -> np.ndarray:
+        """ln p(token | the tokens before it in its sentence), for ids that start a sentence."""
+
+    def next_probabilities(self, ids: np.ndarray) -> np.ndarray:
+        """p(w | ids) for every word w. Like those above, the ids start a sentence."""

@@ -1,0 +1,55 @@
+"""A smoothed model as ARPA files hold it: probabilities for what was seen, weights for the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..language import storage
+from .index import Index
+from .model import NgramModel, by_order, is_arpa
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BackoffModel(NgramModel):
+    """p(w | context) is stored if the n-gram was seen, and otherwise γ(context) p(w | shorter).
+
+    An unseen context has γ = 1: it passes straight to the shorter one.
+    """
+
+    index: Index
+    log_p: Sequence[np.ndarray]  # for each order, ln p of each n-gram
+    log_gamma: Sequence[np.ndarray]  # for each order but the top, ln γ of each n-gram as a context
+    note: str = ""  # what there is to say about how it was made
+
+    def log_probabilities(self, ids: np.ndarray) -> np.ndarray:
+        logs = self.log_p[0][ids]
+        for n, at, contexts, ranks in self.index.match(ids):
+            values = self.log_gamma[n - 2][contexts] + logs[at]
+            seen = np.flatnonzero(ranks >= 0)
+            values[seen] = self.log_p[n - 1][ranks[seen]]
+            logs[at] = values
+        return logs
+
+    def next_probabilities(self, ids: np.ndarray) -> np.ndarray:
+        logs = self.log_p[0].copy()
+        for n, context, ranks, words in self.index.continuations(ids):
+            if context is not None:
+                logs += self.log_gamma[n - 2][context]
+                logs[words] = self.log_p[n - 1][ranks]
+        return np.exp(logs)
+
+    def save(self, path: str | Path) -> None:
+        """Write ARPA if the name ends in .arpa or .arpa.gz, and otherwise safetensors."""
+        if is_arpa(path):
+            from .arpa import write_arpa
+
+            write_arpa(self, Path(path))
+        else:
+            self._write(path, "back-off", {}, log_p=self.log_p, log_gamma=self.log_gamma)
+
+    @classmethod
+    def from_file(cls, file: storage.ModelFile) -> "BackoffModel":
+        index = Index(file.vocabulary, by_order(file, "keys"))
+        return cls(index, by_order(file, "log_p"), by_order(file, "log_gamma"))

@@ -1,0 +1,99 @@
+"""A text as word ids, in a memory-mapped file."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..progress import bar
+from .files import documents
+from .tokenizers import END, numbering, to_tokens
+from .vocabulary import BOUNDARY, Vocabulary
+
+DEFAULT_VOCAB = 10_000
+BLOCK = 1 << 22  # ids that are worked on at a time
+Source = str | Path
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Sentences one after another, with BOUNDARY after each."""
+
+    ids: np.ndarray
+    vocabulary: Vocabulary
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def counts(self) -> np.ndarray:
+        """How often each word of the vocabulary occurs."""
+        return count(self.ids, len(self.vocabulary))
+
+    def sample(self, tokens: int, seed: int = 0) -> "Corpus":
+        """Sentences drawn at random, without repeats, until they hold this many tokens."""
+        stops = np.flatnonzero(self.ids == BOUNDARY) + 1
+        lengths = np.diff(stops, prepend=0)
+        drawn = np.random.default_rng(seed).permutation(len(stops))
+        chosen = np.zeros(len(stops), bool)
+        chosen[drawn[: np.searchsorted(np.cumsum(lengths[drawn]), tokens) + 1]] = True
+        return Corpus(self.ids[np.repeat(chosen, lengths)], self.vocabulary)
+
+
+def count(ids: np.ndarray, size: int) -> np.ndarray:
+    blocks = (np.bincount(ids[i : i + BLOCK], minlength=size) for i in range(0, len(ids), BLOCK))
+    return sum(blocks, np.zeros(size, np.int64))
+
+
+def read_corpus(
+    source: Source,
+    tokens: str = "words",
+    vocab: int | Vocabulary = DEFAULT_VOCAB,
+    encoding: str | None = None,
+) -> Corpus:
+    """Read a file (plain or gzip), a folder of them, or a built-in such as "sotu:train".
+
+    For a training text, `vocab` is the size of the vocabulary to make from it; 0 keeps every word.
+    For a held-out text, it is the training text's vocabulary, which brings its own tokenizer.
+    """
+    return _encode(documents(source, encoding), str(source), tokens, vocab)
+
+
+def corpus_from_text(
+    text: str, tokens: str = "words", vocab: int | Vocabulary = DEFAULT_VOCAB
+) -> Corpus:
+    """Like `read_corpus`, for a text that is already in a string."""
+    return _encode([lambda: text], "The text", tokens, vocab)
+
+
+def _encode(
+    readers: Sequence[Callable[[], str]], name: str, tokenizer: str, vocab: int | Vocabulary
+) -> Corpus:
+    if isinstance(vocab, Vocabulary):
+        tokenizer = vocab.tokenizer
+    elif vocab < 3 and vocab != 0:
+        raise InputError(f"--vocab counts </s> and <unk>, so it is 3 or more, or 0; not {vocab}.")
+
+    # The vocabulary is known only after the last file, so ids start as numbers in order of
+    # appearance. The file has no name, and goes when the last array on it does.
+    numbers = numbering(END)
+    with tempfile.TemporaryFile() as file, bar("reading", len(readers), "files") as progress:
+        for read in readers:
+            types, codes = to_tokens(read(), tokenizer)
+            file.write(np.fromiter(map(numbers.__getitem__, types), np.int32)[codes].data)
+            progress.update()
+        if not file.tell():
+            raise InputError(f"{name} has no words in it.")
+        file.flush()
+        ids = np.asarray(np.memmap(file, np.int32, "r+"))
+
+    types = list(numbers)
+    if not isinstance(vocab, Vocabulary):
+        vocab = Vocabulary.commonest(types, count(ids, len(types)), vocab, tokenizer)
+    final = vocab.ids(types)
+    for i in range(0, len(ids), BLOCK):
+        ids[i : i + BLOCK] = final[ids[i : i + BLOCK]]
+    ids.flags.writeable = False
+    return Corpus(ids, vocab)

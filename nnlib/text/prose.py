@@ -1,0 +1,80 @@
+"""The rules of written English and Chinese that the `words` tokenizer follows."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+CHINESE = "\u3005-\u3007\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+ABBREVIATIONS = (
+    "mr|mrs|ms|messrs|dr|prof|sr|jr|st|mt|gen|gov|sen|rep|rev|hon|capt|col|lt|sgt|vs|etc|inc|ltd|"
+    "corp|co|jan|feb|aug|sept|oct|nov|dec|vol|viz"
+)
+TERMINALS = frozenset(".!?。！？｡؟।")
+CLOSERS = frozenset("”’)]}»」』）】》")
+OPENERS = frozenset("“‘([{«「『（【《$£€¥#¿¡")
+PAUSES = frozenset(",;:，；：、%…")
+UNSPACED = re.compile(f"[{CHINESE}\u3000-\u303f\uff00-\uffef—/]|--")
+
+
+@functools.cache
+def token_pattern() -> re.Pattern[str]:
+    # Python's \w leaves out combining marks, such as the vowel signs of Indian scripts.
+    marks = "".join(c for c in map(chr, range(0x2000)) if unicodedata.category(c)[0] == "M")
+    letter = rf"(?:[^\W{CHINESE}]|[{marks}])"
+    return re.compile(
+        rf"""<unk>
+        | (?: (?i:{ABBREVIATIONS}) | [A-HJ-Z] | (?:[A-Za-z]\.){{1,5}}[A-Za-z] ) \. (?!{letter})
+        | {letter}++ (?: (?: ['’-] | (?<=\d)[.,:](?=\d) | \.(?=[a-z]) ) {letter}++ )*+
+        | \.{{3,}} | -{{2,}} | \S""",
+        re.VERBOSE,
+    )
+
+
+def split_run(run: str) -> list[str]:
+    """The tokens in a run of characters without spaces. Quotation marks learn their direction."""
+    if run.isascii() and run.isalpha():
+        return [run]
+    tokens = token_pattern().findall(run)
+    for i, token in enumerate(tokens):
+        if token in ('"', "'"):
+            before = tokens[i - 1] if i else "("
+            opens = i + 1 < len(tokens) and (before in OPENERS or before in ("—", "--", ":", "："))
+            tokens[i] = ("“”" if token == '"' else "‘’")[not opens]
+        elif len(token) > 1:
+            tokens[i] = token.replace("’", "'")
+    return tokens
+
+
+def sentence_ends(types: Sequence[str], codes: np.ndarray) -> np.ndarray:
+    """The positions of the tokens that end a sentence: a stop, or the quotes that close on it."""
+    terminal, closer, pause = (
+        np.array([token in group for token in types]) for group in (TERMINALS, CLOSERS, PAUSES)
+    )
+    lower = np.array([token[0].islower() for token in types])
+    marks = np.flatnonzero((terminal | closer)[codes])
+    if not len(marks):
+        return marks
+    first = np.flatnonzero(np.diff(marks, prepend=-2) > 1)  # of each run of marks, as in `?!")`
+    last = marks[np.append(first[1:], len(marks)) - 1]
+    has_stop = np.logical_or.reduceat(terminal[codes[marks]], first)
+    following = codes[np.minimum(last + 1, len(codes) - 1)]
+    goes_on = pause[following] | (closer[codes[last]] & lower[following])  # “Why?” she asked.
+    return last[has_stop & ~goes_on]
+
+
+def join(tokens: Sequence[str], capitalize: bool) -> str:
+    """Tokens with a space between them, except where writers put none."""
+    pieces: list[str] = []
+    first_word = True
+    for previous, token in zip(["(", *tokens], tokens, strict=False):
+        clings = token in TERMINALS or token in CLOSERS or token in PAUSES or token == "..."
+        if not (clings or previous in OPENERS or UNSPACED.match(token) or UNSPACED.match(previous)):
+            pieces.append(" ")
+        if capitalize and (first_word or token == "i" or token.startswith("i'")):
+            token = token[0].upper() + token[1:]
+        first_word &= token in OPENERS
+        pieces.append(token)
+    return "".join(pieces)
