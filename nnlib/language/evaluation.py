@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..progress import bar
-from ..text import UNKNOWN, Corpus, Source, read_corpus
+from ..text import UNKNOWN, Corpus, Source, Vocabulary, read_corpus
 from .protocol import LanguageModel
 
 BLOCK = 1 << 18
@@ -25,10 +25,10 @@ class Evaluation:
         return f"{summary}, {self.unknown:,} of them unknown\n{self.note}".strip()
 
 
-def as_corpus(model: LanguageModel, text: Corpus | Source, encoding: str | None = None) -> Corpus:
+def as_corpus(vocabulary: Vocabulary, text: Corpus | Source, encoding: str | None = None) -> Corpus:
     if not isinstance(text, Corpus):
-        return read_corpus(text, vocab=model.vocabulary, encoding=encoding)
-    if text.vocabulary != model.vocabulary:
+        return read_corpus(text, vocab=vocabulary, encoding=encoding)
+    if text.vocabulary != vocabulary:
         raise InputError(
             "The text was read with another vocabulary than the model's, so its ids mean other "
             "words. Read it with vocab=model.vocabulary."
@@ -48,14 +48,14 @@ def scored_blocks(model: LanguageModel, ids: np.ndarray) -> Iterator[tuple[int, 
 
 def log_probabilities(model: LanguageModel, text: Corpus | Source) -> np.ndarray:
     """ln p of each token of the text."""
-    return np.concatenate([logs for _, logs in scored_blocks(model, as_corpus(model, text).ids)])
+    return np.concatenate([logs for _, logs in scored_blocks(model, as_corpus(model.vocabulary, text).ids)])
 
 
 def evaluate(
     model: LanguageModel, text: Corpus | Source, encoding: str | None = None
 ) -> Evaluation:
     """The perplexity exp(-mean ln p) of a corpus, a file, a folder or a built-in text."""
-    ids = as_corpus(model, text, encoding).ids
+    ids = as_corpus(model.vocabulary, text, encoding).ids
     total, unknown, zeros, example = 0.0, 0, 0, ""
     for start, logs in scored_blocks(model, ids):
         total += logs.sum(dtype=float)

@@ -57,7 +57,7 @@ def mix(
 ) -> Mixture:
     """The mixture of two models that suits the validation text best."""
     mixture = Mixture(first, second, 0.5)
-    corpus = as_corpus(first, valid, encoding)
+    corpus = as_corpus(first.vocabulary, valid, encoding)
     renumbered = Corpus(mixture.second_ids[corpus.ids], second.vocabulary)
     mixture.weight = fit_weight(
         log_probabilities(first, corpus), log_probabilities(second, renumbered)

@@ -16,6 +16,11 @@ from ..errors import InputError
 from ..text import Vocabulary
 
 FORMAT_VERSION = 1
+NO_ARPA = "Only a Kneser-Ney model can be written as ARPA. Name a .safetensors file."
+
+
+def is_arpa(path: str | Path) -> bool:
+    return str(path).lower().endswith((".arpa", ".arpa.gz"))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""ARPA, the text format that n-gram tools exchange: log10 p, the words, and log10 γ on each line."""
+"""ARPA, the text format that n-gram tools exchange: log10 p, words and log10 γ on each line."""
 
 import gzip
 import re

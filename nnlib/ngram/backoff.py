@@ -8,7 +8,7 @@ import numpy as np
 
 from ..language import storage
 from .index import Index
-from .model import NgramModel, by_order, is_arpa
+from .model import NgramModel, by_order
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +42,7 @@ class BackoffModel(NgramModel):
 
     def save(self, path: str | Path) -> None:
         """Write ARPA if the name ends in .arpa or .arpa.gz, and otherwise safetensors."""
-        if is_arpa(path):
+        if storage.is_arpa(path):
             from .arpa import write_arpa
 
             write_arpa(self, Path(path))

@@ -11,9 +11,7 @@ from ..errors import InputError
 from ..language import storage
 from ..text import BOUNDARY
 from .index import Index
-from .model import NgramModel, by_order, is_arpa
-
-NO_ARPA = "Only a Kneser-Ney model can be written as ARPA. Name a .safetensors file."
+from .model import NgramModel, by_order
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,8 +57,8 @@ class FrequencyModel(NgramModel):
         return self._ratio(count, int(count.sum()))
 
     def save(self, path: str | Path) -> None:
-        if is_arpa(path):
-            raise InputError(NO_ARPA)
+        if storage.is_arpa(path):
+            raise InputError(storage.NO_ARPA)
         self._write(path, "counts", {"extra": self.extra}, counts=self.counts)
 
     @classmethod

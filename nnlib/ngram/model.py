@@ -11,10 +11,6 @@ from ..text import Vocabulary
 from .index import Index
 
 
-def is_arpa(path: str | Path) -> bool:
-    return str(path).lower().endswith((".arpa", ".arpa.gz"))
-
-
 def by_order(file: storage.ModelFile, name: str) -> list[np.ndarray]:
     orders = sum(key.startswith(f"{name}.") for key in file.arrays)
     return [file.arrays[f"{name}.{n}"] for n in range(1, orders + 1)]

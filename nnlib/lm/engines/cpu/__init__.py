@@ -1,0 +1,5 @@
+"""The `cpu` engine: one-thread BLAS products and fused Numba kernels, on every core."""
+
+from .engine import CpuEngine, score
+
+__all__ = ["CpuEngine", "score"]

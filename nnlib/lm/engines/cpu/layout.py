@@ -1,0 +1,97 @@
+"""The arrays that the kernels work on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...model import ACTIVATIONS, Architecture, Weights
+
+RELU, TANH, SIGMOID = (list(ACTIVATIONS).index(name) for name in ("relu", "tanh", "sigmoid"))
+TILE = 256  # words whose scores are made and used while they are still in the cache
+
+
+class Net(NamedTuple):
+    """A network's weights, and room for a batch to pass forward."""
+
+    sgemm: int
+    activation: int
+    E: np.ndarray
+    W1: np.ndarray
+    b1: np.ndarray
+    W2: np.ndarray
+    b2: np.ndarray
+    U: np.ndarray  # E itself, if tied
+    b3: np.ndarray
+    x: np.ndarray
+    h1: np.ndarray
+    h2: np.ndarray
+    targets: np.ndarray
+    base: np.ndarray  # the target's score
+    rest: np.ndarray  # the odds of all its rivals together, so that p = 1 / (1 + rest)
+
+
+class Rivals(NamedTuple):
+    """The words that targets compete with: the negatives, or the whole vocabulary."""
+
+    ids: np.ndarray
+    vectors: np.ndarray
+    bias: np.ndarray
+    odds: np.ndarray  # (rivals, B): e^(the rival's score - the target's)
+    correction: np.ndarray  # for each word, what is taken off its score
+
+
+class Parameter(NamedTuple):
+    """A matrix and its bias, each with Adam's moments and room for a gradient."""
+
+    w: np.ndarray
+    m: np.ndarray
+    v: np.ndarray
+    g: np.ndarray
+    b: np.ndarray  # empty for a separate E
+    bm: np.ndarray
+    bv: np.ndarray
+    bg: np.ndarray
+    stamps: np.ndarray  # for a table, the step that each row has reached
+
+
+class Training(NamedTuple):
+    nap: int
+    threads: int
+    sampled: bool
+    arrivals: np.ndarray  # at the barrier
+    schedule: np.ndarray
+    thresholds: np.ndarray  # of dropout, for x, h1 and h2
+    E: Parameter
+    layer1: Parameter
+    layer2: Parameter
+    U: Parameter  # E itself, if tied
+    d_x: np.ndarray
+    delta1: np.ndarray
+    delta2: np.ndarray
+    scale: np.ndarray  # 1 / ((1 + rest) B), which turns odds into the scores' gradient
+    scaled: np.ndarray  # h2 times that
+    d_rivals: np.ndarray
+    own_ids: np.ndarray  # each thread's copy of its rivals' ids, safe from the next step's
+    owners: np.ndarray  # the thread that updates each word's rows
+
+
+def zeros(*shape: int, dtype: type = np.float32) -> np.ndarray:
+    """An array that starts on a cache line, which wide loads and stores are quickest from."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+
+
+def make_net(sgemm: int, w: Weights, architecture: Architecture, B: int) -> Net:
+    widths = architecture.context * architecture.vector, architecture.hidden1, architecture.hidden2
+    x, h1, h2 = (zeros(B, width) for width in widths)
+    return Net(
+        sgemm, list(ACTIVATIONS).index(architecture.activation),
+        w["E"], w["W1"], w["b1"], w["W2"], w["b2"], w.get("U", w["E"]), w["b3"],
+        x, h1, h2, zeros(B, dtype=np.int32), zeros(B), zeros(B),
+    )  # fmt: skip
+
+
+def all_words(net: Net, odds: np.ndarray) -> Rivals:
+    V = len(net.b3)
+    return Rivals(np.arange(V, dtype=np.int32), net.U, net.b3, odds, zeros(V))

@@ -1,0 +1,103 @@
+"""What the kernels need from below Numba: BLAS on slices, a quick exp, and a barrier."""
+
+import ctypes
+import time
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import get_cython_function_address, intrinsic
+
+# Division by zero gives inf, as in NumPy, so that loops vectorize. NaN keeps its meaning. With no
+# runtime (_nrt), kernels cannot allocate, and threads do not fight over reference counts.
+OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"},
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
+entry = njit(cache=True, **OPTIONS)  # called from Python
+kernel = njit(no_cpython_wrapper=True, **OPTIONS)  # called from other kernels
+
+f32, i32 = np.float32, np.int32
+_nap = ctypes.CFUNCTYPE(None)(lambda: time.sleep(1e-5))
+
+
+def addresses() -> tuple[int, int]:
+    """Those of BLAS's sgemm and of a short sleep. They are passed in, so kernels can be cached."""
+    nap = ctypes.cast(_nap, ctypes.c_void_p).value
+    return get_cython_function_address("scipy.linalg.cython_blas", "sgemm"), nap or 0
+
+
+@intrinsic
+def call(_: Any, address: Any, arguments: Any) -> Any:
+    """Call a Fortran routine: each scalar goes by reference, and each array by its first entry."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointers = [
+            context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Array)
+            else cgutils.alloca_once_value(builder, value)
+            for kind, value in zip(arguments, cgutils.unpack_tuple(builder, values[1]), strict=True)
+        ]
+        routine = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
+        builder.call(builder.inttoptr(values[0], routine.as_pointer()), pointers)
+
+    return types.void(address, arguments), generate
+
+
+@intrinsic
+def atomic_add(_: Any, counter: Any, amount: Any) -> Any:
+    """Add to counter[0] in one indivisible step, and return what it was."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(counter)(context, builder, values[0]).data
+        return builder.atomic_rmw("add", data, values[1], "seq_cst")
+
+    return types.int64(counter, types.int64), generate
+
+
+@intrinsic
+def float_from_bits(_: Any, bits: Any) -> Any:
+    return types.float32(types.int32), lambda _, builder, __, v: builder.bitcast(v[0], ir.FloatType())
+
+
+@kernel
+def barrier(counter: Any, threads: int, nap: int) -> None:
+    """Wait for all the threads. Spinning is quickest; after a while, leave the core to others."""
+    goal = (atomic_add(counter, 1) // threads + 1) * threads
+    spins = 0
+    while atomic_add(counter, 0) < goal:
+        spins += 1
+        if spins > 20_000:
+            call(nap, ())
+
+
+@kernel
+def gemm(sgemm: int, a: Any, a_t: bool, b: Any, b_t: bool, out: Any, add: bool) -> None:
+    """out = a @ b, or += with `add`; a_t and b_t transpose. Rows may be slices of longer ones."""
+    m, n = out.shape
+    if m and n:  # Fortran sees each matrix transposed, so it is asked for outᵀ = bᵀ @ aᵀ
+        flags = np.uint8(84 if b_t else 78), np.uint8(84 if a_t else 78)  # "T" or "N"
+        sizes = i32(n), i32(m), i32(a.shape[0] if a_t else a.shape[1])
+        inputs = f32(1), b, i32(b.strides[0] // 4), a, i32(a.strides[0] // 4)
+        call(sgemm, flags + sizes + inputs + (f32(add), out, i32(out.strides[0] // 4)))
+
+
+LOWEST, HIGHEST = -40, 50  # outside these, `exp` stands still: no denormals, and finite sums
+
+
+@kernel
+def exp(x: Any) -> Any:
+    """e^x to about 3e-6 of itself, in a form that vectorizes: 2^n times a polynomial."""
+    x = f32(HIGHEST) if x > f32(HIGHEST) else x
+    x = f32(LOWEST) if x < f32(LOWEST) else x
+    y = x * f32(1.4426950408889634)
+    n = np.rint(y)
+    r = y - n
+    tail = f32(0.05550327) + r * (f32(0.00967603) + r * f32(0.00134004))
+    power = f32(1) + r * (f32(0.69314719) + r * (f32(0.24022107) + r * tail))
+    return power * float_from_bits(i32((i32(n) + 127) << 23))

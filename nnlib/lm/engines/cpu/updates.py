@@ -1,0 +1,160 @@
+"""The weights' gradients and AdamW. Each row belongs to one thread, so no sum's order varies."""
+
+from typing import Any
+
+import numpy as np
+
+from ...optimizer import BETA1, BETA2, EPS, SHRINK, STEP, coasting
+from .layout import Net, Parameter, Rivals, Training
+from .native import entry, f32, gemm, kernel
+
+coasting_factors = kernel(coasting)
+
+
+@kernel
+def flushed(moment: Any) -> Any:
+    """Zero for a moment that is fading into the denormal numbers, which are slow."""
+    return f32(0) if abs(moment) < f32(1e-30) else moment
+
+
+@kernel
+def adamw(w: Any, m: Any, v: Any, g: Any, step: Any, eps: Any, shrink: Any) -> None:
+    """One step for a row, which leaves its gradient at zero."""
+    for j in range(len(w)):
+        mean = m[j] + f32(1 - BETA1) * (g[j] - m[j])
+        square = v[j] + f32(1 - BETA2) * (g[j] * g[j] - v[j])
+        w[j] = w[j] * shrink - step * mean / (np.sqrt(square) + eps)
+        m[j], v[j], g[j] = flushed(mean), flushed(square), 0
+
+
+@kernel
+def update_row(p: Parameter, row: int, now: Any) -> None:
+    step, eps, one = f32(now[STEP]), f32(now[EPS]), slice(row, row + 1)
+    adamw(p.w[row], p.m[row], p.v[row], p.g[row], step, eps, f32(now[SHRINK]))
+    adamw(p.b[one], p.bm[one], p.bv[one], p.bg[one], step, eps, f32(1))
+
+
+@kernel
+def coast(w: Any, m: Any, v: Any, shrink: Any, fade1: Any, fade2: Any, c: Any, eps: Any) -> None:
+    for j in range(len(w)):
+        w[j] = w[j] * shrink - c * m[j] / (np.sqrt(v[j]) + eps)
+        m[j], v[j] = flushed(m[j] * fade1), flushed(v[j] * fade2)
+
+
+@kernel
+def catch_up(p: Parameter, row: int, schedule: Any, done: int) -> None:
+    """Make up the steps that a table's row sat out."""
+    if p.stamps[row] < done:
+        shrink, fade1, fade2, c, eps = coasting_factors(schedule, np.int64(p.stamps[row]), done)
+        rest, one = (f32(fade1), f32(fade2), f32(c), f32(eps)), slice(row, row + 1)
+        coast(p.w[row], p.m[row], p.v[row], f32(shrink), *rest)
+        coast(p.b[one], p.bm[one], p.bv[one], f32(1), *rest)
+        p.stamps[row] = done
+
+
+@entry
+def catch_up_all(p: Parameter, schedule: Any, done: int) -> None:
+    for row in range(len(p.stamps)):
+        catch_up(p, row, schedule, done)
+
+
+@entry
+def prepare(
+    t: Training, rivals: Rivals, windows: Any, negatives: Any, done: int, me: int
+) -> tuple[int, int]:
+    """Bring this thread's rows up to date for a step, and line up its negatives.
+
+    Returns their places among the rivals, which are grouped by owner.
+    """
+    C = windows.shape[1] - 1
+    for b in range(len(windows)):
+        for c in range(C + 1):
+            if t.owners[windows[b, c]] == me:
+                catch_up(t.E if c < C else t.U, np.int64(windows[b, c]), t.schedule, done)
+    first = 0
+    for k in range(len(negatives)):
+        first += t.owners[negatives[k]] < me
+    stop = first
+    for k in range(len(negatives)):
+        word = np.int64(negatives[k])
+        if t.owners[word] == me:
+            catch_up(t.U, word, t.schedule, done)
+            t.own_ids[me, stop] = word
+            rivals.ids[stop], rivals.bias[stop] = word, t.U.b[word] - rivals.correction[word]
+            for j in range(t.U.w.shape[1]):
+                rivals.vectors[stop, j] = t.U.w[word, j]
+            stop += 1
+    return first, stop
+
+
+@entry
+def update_layer(sgemm: int, p: Parameter, delta: Any, below: Any, now: Any, lo: int, hi: int) -> None:
+    """The units lo to hi of a hidden layer: error times input, then AdamW."""
+    gemm(sgemm, delta[:, lo:hi], True, below, False, p.g[lo:hi], False)
+    sums = p.bg[lo:hi]
+    for b in range(len(delta)):
+        errors = delta[b, lo:hi]
+        for j in range(len(sums)):
+            sums[j] += errors[j]
+    for row in range(lo, hi):
+        update_row(p, row, now)
+
+
+@kernel
+def add_to(total: Any, factor: Any, row: Any) -> None:
+    for j in range(len(total)):
+        total[j] += factor * row[j]
+
+
+@kernel
+def step_row(p: Parameter, row: int, schedule: Any, step: int) -> None:
+    if p.stamps[row] < step:
+        update_row(p, row, schedule[step])
+        p.stamps[row] = step
+
+
+@entry
+def scatter(net: Net, t: Training, windows: Any, me: int) -> None:
+    """Add each example's share to the gradients of its context's and its target's rows."""
+    C, D = windows.shape[1] - 1, net.E.shape[1]
+    for b in range(len(windows)):
+        for c in range(C):
+            if t.owners[windows[b, c]] == me:
+                add_to(t.E.g[windows[b, c]], f32(1), t.d_x[b, c * D :])
+        target = windows[b, C]
+        if t.owners[target] == me:
+            add_to(t.U.g[target], -net.rest[b], t.scaled[b])
+            t.U.bg[target] -= net.rest[b] * t.scale[b]
+
+
+@entry
+def rival_gradients(net: Net, t: Training, rivals: Rivals, first: int, stop: int, me: int) -> None:
+    """Add odds × h2 / (1 + rest) to the gradients of rivals first to stop: a tile at most."""
+    B, d_rivals = len(t.scale), t.d_rivals[me, : stop - first]
+    out = d_rivals if t.sampled else t.U.g[first:stop]
+    gemm(net.sgemm, rivals.odds[first:stop, :B], False, t.scaled, False, out, not t.sampled)
+    for k in range(first, stop):
+        word, total = t.own_ids[me, k] if t.sampled else k, f32(0)
+        for b in range(B):
+            total += rivals.odds[k, b] * t.scale[b]
+        t.U.bg[word] += total
+        if t.sampled:
+            add_to(t.U.g[word], f32(1), d_rivals[k - first])
+
+
+@entry
+def step_rivals(t: Training, first: int, stop: int, step: int) -> None:
+    for word in range(first, stop):
+        step_row(t.U, word, t.schedule, step)
+
+
+@entry
+def step_words(t: Training, windows: Any, negatives: Any, step: int, me: int) -> None:
+    C = windows.shape[1] - 1
+    for b in range(len(windows)):
+        for c in range(C + 1):
+            if t.owners[windows[b, c]] == me:
+                step_row(t.E if c < C else t.U, np.int64(windows[b, c]), t.schedule, step)
+    for k in range(len(negatives)):
+        if t.owners[negatives[k]] == me:
+            step_row(t.U, np.int64(negatives[k]), t.schedule, step)

@@ -1,0 +1,76 @@
+"""A trained network as a language model."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..language import storage
+from ..text import BOUNDARY, UNKNOWN, Vocabulary, tokenize, windows
+from . import engines
+from .model import Architecture, Weights, predict
+
+
+@dataclass
+class Report:
+    """How one call of `train` went."""
+
+    engine: str = ""
+    examples: int = 0
+    seconds: float = 0.0  # in training steps alone
+    valid: list[float] = field(default_factory=list)  # the perplexity after each epoch
+    workers: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class NeuralModel:
+    vocabulary: Vocabulary
+    architecture: Architecture
+    weights: Weights = field(repr=False)
+    device: str = "cpu"  # where long texts are scored: "cpu" or "gpu"
+    run: dict[str, Any] = field(default_factory=dict, repr=False)  # its recipe and its text
+    report: Report = field(default_factory=Report, repr=False)
+
+    @property
+    def context(self) -> int:
+        return self.architecture.context
+
+    def log_probabilities(self, ids: np.ndarray) -> np.ndarray:
+        return engines.score(self.weights, self.architecture, windows(ids, self.context), self.device)
+
+    def next_probabilities(self, ids: np.ndarray) -> np.ndarray:
+        contexts = windows(np.append(ids, BOUNDARY).astype(np.int32), self.context, len(ids))[:, :-1]
+        return np.exp(predict(self.weights, self.architecture.activation, contexts)[0])
+
+    def neighbours(self, word: str, n: int = 10) -> list[tuple[str, float]]:
+        """The n words whose vectors point most nearly the same way, with the cosines."""
+        tokens = [[word]] if word in self.vocabulary else tokenize(word, self.vocabulary.tokenizer)
+        if [len(each) for each in tokens] != [1] or tokens[0][0] not in self.vocabulary:
+            raise InputError(f"{word!r} is not one of the model's {len(self.vocabulary):,} words.")
+        E, own = self.weights["E"], self.vocabulary.ids(tokens[0])[0]
+        lengths = np.sqrt(np.einsum("ij,ij->i", E, E))
+        cosines = E @ E[own] / (lengths * lengths[own])
+        nearest = np.argsort(-cosines)[: max(n, 0) + 3]
+        others = [i for i in nearest if i not in (own, BOUNDARY, UNKNOWN)]
+        return [(self.vocabulary.words[i], float(cosines[i])) for i in others[: max(n, 0)]]
+
+    def save(self, path: str | Path) -> None:
+        check_name(Path(path))
+        settings = {"architecture": dataclasses.asdict(self.architecture), "run": self.run}
+        storage.write(path, storage.ModelFile("neural", self.vocabulary, settings, self.weights))
+
+    @classmethod
+    def from_file(cls, file: storage.ModelFile) -> "NeuralModel":
+        architecture = Architecture(**file.settings["architecture"])
+        shapes = {name: array.shape for name, array in file.arrays.items()}
+        if shapes != architecture.shapes(len(file.vocabulary)):  # the kernels check no bounds
+            raise ValueError("its weights do not fit its architecture")
+        return cls(file.vocabulary, architecture, dict(file.arrays), run=file.settings["run"])
+
+
+def check_name(path: Path) -> None:
+    if storage.is_arpa(path):
+        raise InputError(storage.NO_ARPA)
