@@ -16,7 +16,6 @@ PIECES = 64  # stretches of text, from all over the corpus, that make up a block
 class Batches(NamedTuple):
     """Everything that a run of steps needs, with a row per step."""
 
-    done: int  # steps before the first of these
     windows: np.ndarray  # (steps, B, C + 1)
     negatives: np.ndarray  # (steps, K)
     keys: np.ndarray  # (steps, 3), for dropout
@@ -27,19 +26,27 @@ class Batches(NamedTuple):
 
     def part(self, start: int, stop: int) -> "Batches":
         rows = slice(start, stop)
-        return Batches(self.done + start, self.windows[rows], self.negatives[rows], self.keys[rows])
+        return Batches(self.windows[rows], self.negatives[rows], self.keys[rows])
+
+
+def training_counts(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The words' counts as training sees them, and which words stand in for <unk>.
+
+    A text with no <unk> would teach that new words never come. Its words that occur once are the
+    nearest thing to new ones, so half of the time they are read as <unk>, except in a toy text.
+    """
+    stand_ins = (counts == 1) & (counts[UNKNOWN] == 0) & (counts.sum() >= 1000)
+    stand_ins[BOUNDARY] = False
+    seen = np.where(stand_ins, 0.5, counts)
+    seen[UNKNOWN] += stand_ins.sum() / 2
+    return seen, stand_ins
 
 
 class BatchStream:
     """The batches of any step, which depend on nothing but the text and the recipe."""
 
     def __init__(self, ids: np.ndarray, recipe: Recipe, counts: np.ndarray) -> None:
-        # A text with no <unk> would teach that new words never come. Its words that occur once
-        # are the nearest thing to new ones, so half of the time they stand in for <unk>.
-        self.stand_ins = (counts == 1) & (counts[UNKNOWN] == 0) & (counts.sum() >= 1000)
-        self.stand_ins[BOUNDARY] = False
-        self.counts = np.where(self.stand_ins, 0.5, counts)
-        self.counts[UNKNOWN] += self.stand_ins.sum() / 2
+        self.counts, self.stand_ins = training_counts(counts)
         self.ids, self.recipe, self.noise = ids, recipe, Noise(self.counts, recipe.samples)
         self.steps_per_epoch = recipe.steps_per_epoch(len(ids))
         ids_per_step = recipe.batch * (recipe.context + 1) + recipe.samples
@@ -71,15 +78,15 @@ class BatchStream:
         shuffled = np.resize(rng.permutation(len(rows)), (stop - start, B))  # repeats fill the last
         negatives = self.noise.draw(stop - start, rng)
         keys = dropout_keys(recipe.seed, np.arange(start, stop))
-        return Batches(start, rows.take(shuffled, axis=0), negatives, keys)
+        return Batches(rows.take(shuffled, axis=0), negatives, keys)
 
     def take(self, done: int, most: int) -> Batches:
         """Up to `most` batches after the first `done`. The next blocks are read meanwhile."""
-        wanted, at = {}, done
-        while len(wanted) < 3 and at < self.recipe.epochs * self.steps_per_epoch:
+        wanted: dict[int, Future[Batches]] = {}
+        at = done
+        while not wanted or (len(wanted) < 3 and at < self.recipe.epochs * self.steps_per_epoch):
             start, at = self._block_span(at)
             wanted[start] = self._blocks.get(start) or self._reader.submit(self._read, start, at)
-            wanted[min(wanted)].result()  # the one that is needed now gets the cores to itself
         self._blocks = wanted
-        block = wanted[min(wanted)].result()
-        return block.part(done - block.done, done - block.done + most)
+        start = min(wanted)
+        return wanted[start].result().part(done - start, done - start + most)

@@ -20,7 +20,7 @@ def checkpoint_path(out: Path) -> Path:
     return out.with_name(f"{out.name}.checkpoint")
 
 
-def identify(corpus: Corpus, valid: Corpus | None, recipe: Recipe, shards: int) -> dict[str, Any]:
+def identify(corpus: Corpus, valid: Corpus | None, recipe: Recipe, cluster: bool) -> dict[str, Any]:
     """Everything that decides a run's result."""
     words = zlib.crc32("\n".join(corpus.vocabulary.words).encode())
     text, held_out = (
@@ -29,7 +29,7 @@ def identify(corpus: Corpus, valid: Corpus | None, recipe: Recipe, shards: int) 
         else "none"
         for c in (corpus, valid)
     )
-    return {"text": text, "valid": held_out, "workers": shards} | dataclasses.asdict(recipe)
+    return {"text": text, "valid": held_out, "on a cluster": cluster} | dataclasses.asdict(recipe)
 
 
 @dataclass
@@ -47,14 +47,18 @@ class Checkpoint:
         storage.write(path, storage.ModelFile("checkpoint", vocabulary, settings, arrays))
 
     @classmethod
-    def load(cls, path: Path, run: dict[str, Any], may_differ: tuple[str, ...] = ()) -> "Checkpoint":
+    def load(
+        cls, path: Path, run: dict[str, Any], may_differ: tuple[str, ...] = ()
+    ) -> "Checkpoint":
         """The checkpoint, if it belongs to this run."""
         file = storage.read(path)
         if file.kind != "checkpoint":
             raise InputError(f"{path} holds a model, not a checkpoint.")
         saved = file.settings["run"]
         if changed := [key for key in run if run[key] != saved.get(key) and key not in may_differ]:
-            changes = "; ".join(f"{key} was {saved.get(key)}, now {run[key]}" for key in changed[:3])
+            changes = "; ".join(
+                f"{key} was {saved.get(key)}, now {run[key]}" for key in changed[:3]
+            )
             raise InputError(
                 f"{path} is from another run ({changes}). Repeat that run's command with --resume, "
                 "or start afresh with --force in its place."

@@ -56,7 +56,10 @@ class Draws:
 
 
 def initial_weights(
-    architecture: Architecture, counts: np.ndarray, rng: np.random.Generator, dtype: Any = np.float32
+    architecture: Architecture,
+    counts: np.ndarray,
+    rng: np.random.Generator,
+    dtype: Any = np.float32,
 ) -> Weights:
     """Random weights, under which the model starts out close to the words' frequencies."""
     weights = {}

@@ -39,10 +39,14 @@ class NeuralModel:
         return self.architecture.context
 
     def log_probabilities(self, ids: np.ndarray) -> np.ndarray:
-        return engines.score(self.weights, self.architecture, windows(ids, self.context), self.device)
+        return engines.score(
+            self.weights, self.architecture, windows(ids, self.context), self.device
+        )
 
     def next_probabilities(self, ids: np.ndarray) -> np.ndarray:
-        contexts = windows(np.append(ids, BOUNDARY).astype(np.int32), self.context, len(ids))[:, :-1]
+        contexts = windows(np.append(ids, BOUNDARY).astype(np.int32), self.context, len(ids))[
+            :, :-1
+        ]
         return np.exp(predict(self.weights, self.architecture.activation, contexts)[0])
 
     def neighbours(self, word: str, n: int = 10) -> list[tuple[str, float]]:

@@ -83,7 +83,9 @@ class State:
     def fresh(cls, weights: Weights, done: int = 0) -> "State":
         m, v = ({name: np.zeros_like(w) for name, w in weights.items()} for _ in range(2))
         tables = {"E", "U"} & set(weights)
-        return cls(done, weights, m, v, {n: np.full(len(weights[n]), done, np.int32) for n in tables})
+        return cls(
+            done, weights, m, v, {n: np.full(len(weights[n]), done, np.int32) for n in tables}
+        )
 
     def arrays(self) -> dict[str, np.ndarray]:
         parts = ("weights", "m", "v", "stamps")

@@ -18,7 +18,7 @@ class Recipe(Architecture):
 
     batch: int = 512
     samples: int = 512  # K, the negatives of the sampled softmax; 0 for the full softmax
-    epochs: int = 3
+    epochs: int = 4
     rate: float = 6e-3  # at its peak
     warmup: int = 100  # steps in which the rate rises; it then falls in a line to zero
     decay: float = 0.1  # each step shrinks all but the biases by rate × decay
@@ -31,7 +31,10 @@ class Recipe(Architecture):
         sizes = ("context", "vector", "hidden1", "hidden2", "batch", "epochs")
         rules = [
             *((name, getattr(self, name) >= 1, "1 or more") for name in sizes),
-            *((n, getattr(self, n) >= 0, "0 or more") for n in ("samples", "warmup", "decay", "seed")),
+            *(
+                (n, getattr(self, n) >= 0, "0 or more")
+                for n in ("samples", "warmup", "decay", "seed")
+            ),
             ("context", self.context <= MAX_CONTEXT, f"{MAX_CONTEXT} or less"),
             ("rate", 0 < self.rate < math.inf, "above 0"),
             ("input_dropout", 0 <= self.input_dropout < 1, "at least 0 and below 1"),

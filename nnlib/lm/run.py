@@ -102,9 +102,9 @@ class Run:
         return cls(corpus, held_out, recipe, out, resume, force, settings.get("rate") is not None)
 
     def carry_out(
-        self, start: Callable[[], AbstractContextManager[Stepper]], shards: int = 0
+        self, start: Callable[[], AbstractContextManager[Stepper]], cluster: bool = False
     ) -> NeuralModel:
-        checkpoint = Checkpoint(identify(self.corpus, self.valid, self.recipe, shards))
+        checkpoint = Checkpoint(identify(self.corpus, self.valid, self.recipe, cluster))
         if self.out and self.resume:
             if finished := self._already_finished(self.out, checkpoint):
                 return finished
@@ -129,8 +129,13 @@ class Run:
                     kept = f"{path} is the last good checkpoint: add --resume to go on from it."
                     raise DivergedError(f"{error}\n{kept}") from None
                 raise
-        report.workers = model.report.workers
-        model.weights, model.run, model.report = checkpoint.best or model.weights, checkpoint.run, report
+        if model.report.workers:  # they train on while this process validates, so they keep time
+            report.workers, report.seconds = model.report.workers, model.report.seconds
+        model.weights, model.run, model.report = (
+            checkpoint.best or model.weights,
+            checkpoint.run,
+            report,
+        )
         if self.out:
             check_output(self.out, self.force)  # a file may have appeared there meanwhile
             model.save(self.out)
@@ -149,17 +154,18 @@ class Run:
 
     def _supervise(self, stepper: Stepper, checkpoint: Checkpoint) -> Report:
         report, B = Report(stepper.name, valid=checkpoint.valid), self.recipe.batch
+        first = stepper.done
         saved_at, epochs_done = time.monotonic(), stepper.done // stepper.steps_per_epoch
         progress = bar("training", stepper.steps * B, "examples", initial=stepper.done * B)
         with progress, deferred_interrupt() as interrupted:
             while stepper.done < stepper.steps:
-                before, start = stepper.done, time.perf_counter()
+                start = time.perf_counter()
                 losses = stepper.advance()
                 report.seconds += time.perf_counter() - start
-                report.examples += (stepper.done - before) * B
+                report.examples = (stepper.done - first) * B
                 if len(losses):
                     progress.set_postfix_str(f"loss {losses.mean():.3f}", refresh=False)
-                progress.update((stepper.done - before) * B)
+                progress.update(stepper.done * B - progress.n)
 
                 epoch_ended = stepper.done // stepper.steps_per_epoch > epochs_done
                 epochs_done = stepper.done // stepper.steps_per_epoch

@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..text import Corpus
 from .batches import BatchStream
 from .engines import Job, make_engine, resolve_device
+from .engines.base import Swap
 from .engines.choice import check_host_memory
 from .model import Weights, initial_weights
 from .neural import NeuralModel
@@ -34,18 +35,22 @@ class Trainer:
         device: str = "auto",
         engine: str | None = None,
         counts: np.ndarray | None = None,
+        threads: int | None = None,
     ) -> None:
         self.corpus, self.recipe = corpus, recipe
         self.device = resolve_device({"cpu": "cpu", "cuda": "gpu"}.get(engine or "", device))
         check_host_memory(recipe, len(corpus.vocabulary))
-        self.batches = BatchStream(corpus.ids, recipe, corpus.counts() if counts is None else counts)
+        self.batches = BatchStream(
+            corpus.ids, recipe, corpus.counts() if counts is None else counts
+        )
         counts, noise = self.batches.counts, self.batches.noise
         self.steps_per_epoch = self.batches.steps_per_epoch
         self.steps, self.done = recipe.epochs * self.steps_per_epoch, 0
         self.job = Job(recipe, make_schedule(recipe, self.steps), noise.log_expected)
         state = State.fresh(initial_weights(recipe, counts, np.random.default_rng(recipe.seed)))
-        self.engine = make_engine(self.job, state, self.device, engine)
+        self.engine = make_engine(self.job, state, self.device, engine, threads)
         self.name = self.engine.name
+        self._read = 0  # batches; the same as `done`, unless an exchange has moved that
         self._steps_per_second = 0.0
 
     @property
@@ -59,7 +64,8 @@ class Trainer:
             steps = min(left, max(2, int(0.25 * self._steps_per_second)))
         start, stop, losses = time.perf_counter(), min(self.done + steps, self.steps), [np.zeros(0)]
         while self.done < stop:
-            losses.append(self.engine.run(self.batches.take(self.done, stop - self.done)))
+            losses.append(self.engine.run(self.batches.take(self._read, stop - self.done)))
+            self._read += len(losses[-1])
             self.done += len(losses[-1])
             if not np.all(losses[-1] < 20 + math.log(self.job.V)):
                 raise self._diverged(f"the loss became {np.max(losses[-1]):.3g}")
@@ -81,7 +87,16 @@ class Trainer:
 
     def take(self, state: State) -> None:
         self.engine.take(state)
-        self.done = state.done
+        self.done = self._read = state.done
+
+    def exchange(self, swap: Swap) -> None:
+        """Trade the weights for a parameter server's, which also says how far the schedule is."""
+
+        def noted(weights: Weights) -> tuple[Weights, int]:
+            weights, self.done = swap(weights)
+            return weights, self.done
+
+        self.engine.exchange(noted)
 
     def weights(self) -> Weights:
         """The weights as they are now. Looking at them does not change the run."""

@@ -22,10 +22,14 @@ class Counts:
     suffixes: list[np.ndarray]  # the rank, one order down, of its last n - 1 words
 
 
-def count_ngrams(corpus: Corpus, order: int) -> Counts:
-    """Count every n-gram up to this order. None reaches across a sentence's boundary."""
+def check_order(order: int) -> None:
     if not 1 <= order <= MAX_ORDER:
         raise InputError(f"The order lies between 1 and {MAX_ORDER}; not {order}.")
+
+
+def count_ngrams(corpus: Corpus, order: int) -> Counts:
+    """Count every n-gram up to this order. None reaches across a sentence's boundary."""
+    check_order(order)
     needed = len(corpus) * (50 + 20 * order)
     if len(corpus) >= 2**31 or needed > psutil.virtual_memory().total:
         raise InputError(

@@ -29,13 +29,12 @@ def resolve_device(device: str) -> str:
         return "cpu"
 
 
-def bytes_needed(recipe: Recipe, V: int, copies: int) -> int:
-    """About what training takes, with this many arrays the size of the weights."""
+def bytes_needed(recipe: Recipe, V: int, copies: int, scores: int) -> int:
+    """About what training takes, with this many arrays the size of the weights and of the scores."""
     weights = sum(map(math.prod, recipe.shapes(V).values()))
     per_example = (recipe.samples or V) + 3 * (
         recipe.context * recipe.vector + recipe.hidden1 + recipe.hidden2
     )
-    scores = 1 if recipe.optimizer == "adamw" else 4  # the readable model makes temporaries
     return 4 * (copies * weights + scores * recipe.batch * per_example)
 
 
@@ -49,21 +48,40 @@ def check_memory(needed: int, available: int, where: str, otherwise: str = "") -
 
 def check_host_memory(recipe: Recipe, V: int) -> None:
     # The weights, their gradient and two moments; a checkpoint's copy; the best model so far.
-    check_memory(bytes_needed(recipe, V, copies=10), psutil.virtual_memory().available, "memory")
+    needed = bytes_needed(recipe, V, copies=10, scores=1 if recipe.optimizer == "adamw" else 4)
+    check_memory(needed, psutil.virtual_memory().available, "memory")
 
 
-def make_engine(job: Job, state: State, device: str, engine: str | None = None) -> Engine:
+def make_engine(
+    job: Job, state: State, device: str, engine: str | None = None, threads: int | None = None
+) -> Engine:
     """The fastest engine on the device that has the job's options, or `engine="plain"`."""
     if engine not in (None, "plain", "cpu", "cuda"):
         raise InputError(f"The engines are plain, cpu and cuda; not {engine!r}.")
+    if device == "gpu":
+        import cupy
+
+        from .cuda.card import Card
+        from .gpu import gpu_engine
+
+        card = cupy.cuda.Device()
+        free = card.mem_info[0] + cupy.get_default_memory_pool().free_bytes()
+        # The first step is checked against the readable model, which needs room beside it.
+        needed = bytes_needed(job.recipe, job.V, copies=11, scores=5) + (1 << 29)
+        check_memory(needed, free, "GPU memory", ", or --device cpu")
+        if engine == "plain":
+            return plain.PlainEngine(job, state, cupy, f"{gpu_name()} (plain engine)")
+        return gpu_engine(job, state, cupy, gpu_name(), int(card.compute_capability), Card)
     if engine == "plain" or job.recipe.optimizer == "sgd":
         return plain.PlainEngine(job, state)
     from .cpu import CpuEngine
 
-    return CpuEngine(job, state)
+    return CpuEngine(job, state, threads)
 
 
-def score(weights: Weights, architecture: Architecture, windows: np.ndarray, device: str) -> np.ndarray:
+def score(
+    weights: Weights, architecture: Architecture, windows: np.ndarray, device: str
+) -> np.ndarray:
     """ln p of each window's last word, under the full softmax."""
     if device == "gpu":
         import cupy

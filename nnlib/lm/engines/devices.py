@@ -9,6 +9,13 @@ class NoGpuError(InputError):
     """There is no usable GPU. The message says why, and what to do."""
 
 
+def use_gpu(index: int) -> None:
+    """Have this thread use the index-th GPU, counting round if there are fewer."""
+    import cupy
+
+    cupy.cuda.Device(index % cupy.cuda.runtime.getDeviceCount()).use()
+
+
 def gpu_name() -> str:
     """The name of the GPU that CuPy would use, once it has been seen to compute."""
     try:

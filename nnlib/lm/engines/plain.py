@@ -8,14 +8,14 @@ from .. import model, optimizer
 from ..batches import Batches
 from ..draws import make_draws
 from ..optimizer import EPS, RATE, SHRINK, STEP, State
-from .base import Job
+from .base import Engine, Job
 
 
 def to_host(array: Any) -> np.ndarray:
     return array.copy() if isinstance(array, np.ndarray) else array.get()
 
 
-class PlainEngine:
+class PlainEngine(Engine):
     def __init__(self, job: Job, state: State, xp: Any = np, name: str = "plain") -> None:
         self.job, self.xp, self.name = job, xp, name
         self.log_expected = xp.asarray(job.log_expected)

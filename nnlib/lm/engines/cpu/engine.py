@@ -12,11 +12,12 @@ from ...draws import dropout_threshold
 from ...model import Architecture, Weights
 from ...optimizer import State
 from .. import plain
-from ..base import Job
+from ..base import Engine, Job, Swap
 from .layout import TILE, Parameter, Rivals, Training, all_words, make_net, zeros
 from .native import HIGHEST, addresses
 from .passes import score_windows
 from .step import run_steps
+from .updates import catch_up_all
 
 SGEMM, NAP = addresses()
 BLAS = ThreadpoolController()
@@ -35,11 +36,11 @@ def in_threads(pool: ThreadPoolExecutor, threads: int, work: Callable[[int], Non
         future.result()
 
 
-class CpuEngine:
+class CpuEngine(Engine):
     def __init__(self, job: Job, state: State, threads: int | None = None) -> None:
-        recipe, V = job.recipe, job.V
+        self.job, recipe, V = job, job.recipe, job.V
         B, K, H = recipe.batch, recipe.samples, recipe.hidden2
-        self.threads = T = threads or max(1, min(usable_cores(), B // 32))
+        self.threads = T = threads or max(1, min(usable_cores(), B // 64))
         self.name = f"cpu, {T} thread{'s' * (T > 1)}"
         self.pool = ThreadPoolExecutor(T)
         arrays = {name: zeros(*a.shape, dtype=a.dtype.type) for name, a in state.arrays().items()}
@@ -56,7 +57,9 @@ class CpuEngine:
         self.net = net = make_net(SGEMM, s.weights, recipe, B)
         odds = zeros(K or V, B + PADDING)
         if K:
-            self.rivals = Rivals(zeros(K, dtype=np.int32), zeros(K, H), zeros(K), odds, job.log_expected)
+            self.rivals = Rivals(
+                zeros(K, dtype=np.int32), zeros(K, H), zeros(K), odds, job.log_expected
+            )
             owners = np.arange(V) % T  # frequent and rare words for each
         else:
             self.rivals = all_words(net, odds)
@@ -72,7 +75,7 @@ class CpuEngine:
             zeros(T, TILE, H), zeros(T, K, dtype=np.int32), owners.astype(np.int32),
         )  # fmt: skip
         shapes = (0, B, recipe.context + 1), (0, K), (0, 3)
-        self.run(Batches(state.done, *(np.zeros(shape, np.int32) for shape in shapes)))  # compiles
+        self.run(Batches(*(np.zeros(shape, np.int32) for shape in shapes)))  # compiles
 
     def take(self, state: State) -> None:
         self._state.done = state.done
@@ -83,9 +86,20 @@ class CpuEngine:
     def state(self) -> State:
         return self._state.copy()
 
+    def exchange(self, swap: Swap) -> None:
+        """In place, as a parameter server's workers do this many times a second."""
+        state = self._state
+        for table in (self.training.E, self.training.U):
+            catch_up_all(table, self.job.schedule, state.done)
+        weights, state.done = swap(state.weights)
+        for name, array in weights.items():
+            state.weights[name][...] = array
+        for stamps in state.stamps.values():
+            stamps[:] = state.done
+
     def run(self, batches: Batches) -> np.ndarray:
         losses = np.zeros((self.threads, batches.steps))
-        fixed = self.net, self.training, self.rivals
+        fixed = self.net, self.training, self.rivals, self._state.done
         in_threads(self.pool, self.threads, lambda me: run_steps(*fixed, *batches, losses[me], me))
         self._state.done += batches.steps
         return losses.sum(axis=0) / len(self.net.rest)

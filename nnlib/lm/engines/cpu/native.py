@@ -62,7 +62,9 @@ def atomic_add(_: Any, counter: Any, amount: Any) -> Any:
 
 @intrinsic
 def float_from_bits(_: Any, bits: Any) -> Any:
-    return types.float32(types.int32), lambda _, builder, __, v: builder.bitcast(v[0], ir.FloatType())
+    return types.float32(types.int32), lambda _, builder, __, v: builder.bitcast(
+        v[0], ir.FloatType()
+    )
 
 
 @kernel

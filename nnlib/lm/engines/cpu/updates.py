@@ -88,7 +88,9 @@ def prepare(
 
 
 @entry
-def update_layer(sgemm: int, p: Parameter, delta: Any, below: Any, now: Any, lo: int, hi: int) -> None:
+def update_layer(
+    sgemm: int, p: Parameter, delta: Any, below: Any, now: Any, lo: int, hi: int
+) -> None:
     """The units lo to hi of a hidden layer: error times input, then AdamW."""
     gemm(sgemm, delta[:, lo:hi], True, below, False, p.g[lo:hi], False)
     sums = p.bg[lo:hi]

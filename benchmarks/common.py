@@ -1,0 +1,52 @@
+"""Timing, fresh processes and the texts that several benchmarks share."""
+
+import multiprocessing
+import statistics
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from nnlib import text
+
+SCRATCH = Path(tempfile.gettempdir(), "nnlib-benchmarks")
+
+
+def timed(function):
+    """(seconds, result) of one call."""
+    start = time.perf_counter()
+    result = function()
+    return time.perf_counter() - start, result
+
+
+def median_seconds(function, repeats=5):
+    return statistics.median(timed(function)[0] for _ in range(repeats))
+
+
+def in_fresh_process(function, *arguments):
+    """So that no library's threads or memory are in another's way."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def penn_treebank():
+    """The files of Mikolov's split, by "train", "valid" and "test"."""
+    paths = {part: SCRATCH / f"ptb.{part}.txt" for part in ("train", "valid", "test")}
+    if not all(path.exists() for path in paths.values()):
+        from treebank import penn
+
+        SCRATCH.mkdir(exist_ok=True)
+        for part, path in paths.items():
+            path.write_text(penn[part], encoding="utf-8")
+    return paths
+
+
+def zipf_corpus(V, tokens):
+    """Words drawn independently, the k-th with a chance in proportion to 1 / k."""
+    p = 1 / np.arange(1, V + 1)
+    ids = np.random.default_rng(0).choice(V, tokens, p=p / p.sum()).astype(np.int32)
+    ids = np.where(ids < 2, 1 - ids, ids)  # so that sentences average 20 to 25 words
+    words = ("</s>", "<unk>", *(f"w{i}" for i in range(2, V)))
+    return text.Corpus(ids, text.Vocabulary(words, "spaces"))

@@ -1,0 +1,90 @@
+"""Training steps in examples per second: ours, every variant of the peers, and the ceiling."""
+
+import dataclasses
+
+import numpy as np
+
+from nnlib import lm
+from nnlib.lm.optimizer import RATE
+
+from . import peers
+from .common import in_fresh_process, median_seconds, timed, zipf_corpus
+
+SHAPES = {  # (V, recipe). The engines were not tuned on "other".
+    "cpu": {
+        "small": (10_000, lm.PRESETS["small"]),
+        "medium": (10_000, lm.PRESETS["medium"]),
+        "other": (23_456, lm.Recipe(3, 96, 400, 160, tied=False, batch=384, samples=700)),
+    },
+    "gpu": {
+        "S": (10_000, lm.Recipe(4, 64, 256, 128, tied=False, batch=512, samples=1024)),
+        "M": (33_278, lm.Recipe(4, 128, 512, 256, tied=False, batch=2048, samples=1024)),
+        "L": (100_000, lm.Recipe(4, 256, 1024, 256, tied=False, batch=4096, samples=1024)),
+    },
+}
+
+
+def products(V, recipe):
+    """(rows, inner, columns) of the forward pass's three matrix products."""
+    widths = recipe.context * recipe.vector, recipe.hidden1, recipe.hidden2, recipe.samples or V
+    return [(recipe.batch, *widths[i : i + 2]) for i in range(3)]
+
+
+def flop_per_example(V, recipe):
+    return sum(6 * inner * columns for _, inner, columns in products(V, recipe))
+
+
+def blas_flops():
+    """The best rate that this BLAS reaches, on large square float32 matrices."""
+    a = np.ones((3072, 3072), np.float32)
+    b, out = a.copy(), a.copy()
+    return 2 * len(a) ** 3 / min(timed(lambda: np.matmul(a, b, out=out))[0] for _ in range(7))
+
+
+def trainer_for(V, recipe, device, engine=None):
+    corpus = zipf_corpus(V, 2_000_000)
+    return lm.Trainer(corpus, dataclasses.replace(recipe, epochs=200, rate=1e-3), device, engine)
+
+
+def steps_at_a_time(V, recipe, device):
+    return (
+        200 if device == "gpu" else max(3, int(4e10 / flop_per_example(V, recipe) / recipe.batch))
+    )
+
+
+def ours(V, recipe, device):
+    """Through the trainer, so with batching, sampling and any copying to the card."""
+    trainer, steps = trainer_for(V, recipe, device), steps_at_a_time(V, recipe, device)
+    steps *= 5 if device == "gpu" else 1
+    trainer.advance(3 * steps)
+    return steps * recipe.batch / median_seconds(lambda: trainer.advance(steps), 7)
+
+
+def theirs(V, recipe, device, variant):
+    """On batches that are ready on the device."""
+    trainer = trainer_for(V, recipe, "cpu", "plain")
+    batches = trainer.batches.take(0, steps_at_a_time(V, recipe, device))
+    peer = peers.variants(device)[variant](recipe, trainer.weights(), trainer.job.log_expected)
+    rates = trainer.job.schedule[1 : batches.steps + 1, RATE]
+    arguments = peer.put(batches.windows), peer.put(batches.negatives), rates
+    loss = peer.run(*arguments)
+    if device == "cpu":  # the same mathematics, up to precision and the dropout masks
+        np.testing.assert_allclose(loss, trainer.advance(batches.steps)[-1], rtol=0.02)
+    peer.run(*arguments)
+    return batches.steps * recipe.batch / median_seconds(lambda: peer.run(*arguments))
+
+
+def measure(device):
+    results = {}
+    for name, (V, shape) in SHAPES[device].items():
+        for softmax, samples in (("sampled", shape.samples), ("full", 0)):
+            recipe = dataclasses.replace(shape, samples=samples)
+            row = results[f"{name}, {softmax}"] = {
+                "nnlib": in_fresh_process(ours, V, recipe, device)
+            }
+            for variant in peers.variants(device):
+                row[variant] = in_fresh_process(theirs, V, recipe, device, variant)
+            if device == "cpu":
+                row["BLAS ceiling"] = blas_flops() / flop_per_example(V, recipe)
+            print(name, softmax, {key: round(value) for key, value in row.items()}, flush=True)
+    return results

@@ -1,0 +1,238 @@
+"""The command line: arguments and printing only. Each command imports what it needs, when run."""
+
+import json
+import logging
+import math
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from . import progress
+from .errors import InputError
+
+app = typer.Typer(
+    help="A hands-on course on how neural networks learn, and its language models.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+log = logging.getLogger("nnlib")
+
+Text = Annotated[str, Argument(help="A file (plain or gzip), a folder, or a built-in: sotu:train")]
+Out = Annotated[Path, Option(help="The model file to write.")]
+Tokens = Annotated[str, Option(help="words (prose), spaces (a sentence a line) or chars.")]
+Vocab = Annotated[int, Option(help="Keep this many of the commonest words; 0 keeps all.")]
+Encoding = Annotated[str | None, Option(help="The text's encoding, if it is detected wrongly.")]
+Force = Annotated[bool, Option("--force", help="Replace what is at --out.")]
+Device = Annotated[str, Option(help="auto, cpu or gpu.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+def setting(text: str, *names: str) -> Any:
+    return Option(*names, help=f"{text} [default: the preset's]")
+
+
+@app.command()
+def lab(
+    arguments: Annotated[list[str] | None, Argument(metavar="[DIR] [-- JUPYTER_ARGS]")] = None,
+    alongside: Annotated[
+        bool, Option("--alongside", help="Put newer versions beside the lessons that you edited.")
+    ] = False,
+    copy_only: Annotated[
+        bool, Option("--copy-only", help="Do not start JupyterLab: for JupyterHub or an editor.")
+    ] = False,
+) -> None:
+    """Copy the lessons to your own folder (~/nnlib-course), and open them in JupyterLab."""
+    from .course.folder import hand_out
+    from .course.lab import DEFAULT_FOLDER, launch
+
+    extra = list(arguments or [])
+    folder = Path(extra.pop(0) if extra and extra[0][:1] != "-" else DEFAULT_FOLDER).expanduser()
+    for line in [*hand_out(folder, alongside), f"Your lessons are in {folder}"]:
+        print(line, flush=True)
+    if not copy_only:
+        launch(folder, extra)
+
+
+@app.command()
+def doctor() -> None:
+    """Say what is installed, whether widgets work and whether there is a GPU."""
+    from .course.doctor import report
+
+    print(found := report())
+    raise typer.Exit(0 if found.ok else 1)
+
+
+@app.command()
+def ngram(
+    text: Text,
+    out: Out,
+    order: Annotated[int, Option(help="Predict each word from order - 1 before it.")] = 5,
+    smoothing: Annotated[str, Option(help="mle, add-one or kneser-ney.")] = "kneser-ney",
+    tokens: Tokens = "words",
+    vocab: Vocab = 10_000,
+    encoding: Encoding = None,
+    force: Force = False,
+) -> None:
+    """Count a language model. --out is .safetensors or, for Kneser-Ney, .arpa or .arpa.gz."""
+    from .atomic import check_output
+    from .ngram import check_settings, fit
+    from .text import read_corpus
+
+    check_settings(order, smoothing, out)
+    check_output(out, force)
+    corpus = read_corpus(text, tokens, vocab, encoding)
+    model = fit(corpus, order, smoothing)
+    model.save(out)
+    if model.note:
+        log.info(model.note)
+    print(f"{out}: {len(corpus):,} tokens, {len(model.vocabulary):,} words")
+    print(", ".join(f"{size:,} {n}-grams" for n, size in enumerate(model.sizes, 1)))
+
+
+@app.command()
+def train(
+    text: Text,
+    out: Out,
+    valid: Annotated[str | None, Option(help="A held-out text, to keep the best epoch.")] = None,
+    preset: Annotated[str, Option(help="small, medium or large.")] = "small",
+    epochs: Annotated[int | None, setting("Passes over the text.")] = None,
+    samples: Annotated[int | None, setting("Negatives per step; 0 is the full softmax.")] = None,
+    context: Annotated[int | None, setting("Words to look back.")] = None,
+    vector: Annotated[int | None, setting("Numbers per word vector.")] = None,
+    hidden1: Annotated[int | None, setting("Units in hidden layer 1.")] = None,
+    hidden2: Annotated[int | None, setting("Units in hidden layer 2.")] = None,
+    activation: Annotated[str | None, setting("relu, tanh or sigmoid.")] = None,
+    tied: Annotated[bool | None, setting("Output vectors.", "--tied/--separate")] = None,
+    dropout: Annotated[float | None, setting("The share of units dropped.")] = None,
+    optimizer: Annotated[str | None, setting("adamw or sgd.")] = None,
+    batch: Annotated[int | None, setting("Examples per step.")] = None,
+    rate: Annotated[float | None, setting("The peak learning rate.")] = None,
+    decay: Annotated[float | None, setting("Weight decay.")] = None,
+    seed: int = 0,
+    tokens: Tokens = "words",
+    vocab: Vocab = 10_000,
+    encoding: Encoding = None,
+    device: Device = "auto",
+    engine: Annotated[str | None, Option(help="plain, for the readable model.")] = None,
+    workers: Annotated[int | None, Option(help="Train with this many Dask workers.")] = None,
+    scheduler: Annotated[str | None, Option(help="An existing Dask scheduler's address.")] = None,
+    interval: Annotated[int | None, Option(help="Steps between a worker's exchanges.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from OUT.checkpoint.")] = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Train the neural language model."""
+    options = dict(locals(), input_dropout=dropout, hidden_dropout=dropout)
+    for name in ("dropout", "engine", "workers", "scheduler", "interval", "as_json"):
+        del options[name]
+    if workers is None and scheduler is None and interval is None:
+        from . import lm
+
+        report = lm.train(**options, engine=engine).report
+    elif engine or (workers is None and scheduler is None):
+        raise InputError("--interval needs --workers or --scheduler; --engine goes with neither.")
+    else:
+        from . import distributed
+
+        report = distributed.train(
+            **options, workers=workers, client=scheduler, interval=interval
+        ).report
+    if as_json:
+        print_json({key: value for key, value in vars(report).items() if value != []})
+        return
+    print(f"{out}: {report.examples:,} examples in {report.seconds:.1f} s")
+    if report.valid:
+        print(f"validation perplexity {min(report.valid):.2f}")
+    for worker in report.workers:
+        print(
+            f"{worker['name']}: {worker['steps']:,} steps, mean staleness {worker['staleness']:.1f}, "
+            f"{worker['bytes_sent'] / 1e6:,.0f} MB sent, {worker['waiting']:.0%} of its time waiting"
+        )
+
+
+@app.command("eval")
+def evaluate(
+    text: Text,
+    models: Annotated[list[Path], Argument(help="One model, or two to mix.")],
+    valid: Annotated[str | None, Option(help="The text that a mixture is fitted on.")] = None,
+    encoding: Encoding = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Measure the perplexity of a text."""
+    from . import language
+    from .models import load
+
+    if len(models) != (2 if valid else 1):
+        raise InputError("Give one model, or two and the --valid text to fit their weights on.")
+    loaded = [load(path, device) for path in models]
+    mixture = language.mix(loaded[0], loaded[1], valid, encoding) if valid else None
+    result = language.evaluate(mixture or loaded[0], text, encoding)
+    if as_json:
+        figures = {key: value for key, value in vars(result).items() if key != "note"}
+        print_json(figures | ({"weight": mixture.weight} if mixture else {}))
+        if result.note:
+            log.info(result.note)
+        return
+    print(result)
+    if mixture:
+        print(
+            f"weights: {mixture.weight:.3f} on {models[0]}, {1 - mixture.weight:.3f} on {models[1]}"
+        )
+
+
+@app.command()
+def generate(
+    model: Path,
+    prompt: Annotated[str, Option(help="Words to go on from.")] = "",
+    words: Annotated[int, Option(help="How many tokens to add.")] = 50,
+    temperature: Annotated[
+        float, Option(help="0 takes the likeliest word; above 1 is wild.")
+    ] = 1.0,
+    seed: Annotated[int | None, Option(help="The same seed gives the same text.")] = None,
+) -> None:
+    """Write text with a model."""
+    from . import language
+    from .models import load
+
+    print(language.generate(load(model), prompt, words, temperature, seed))
+
+
+@app.command()
+def neighbours(model: Path, word: str, count: int = 10) -> None:
+    """List the words whose vectors are nearest to a word's, in a neural model."""
+    from .lm import NeuralModel
+    from .models import load
+
+    if not isinstance(loaded := load(model), NeuralModel):
+        raise InputError(f"{model} is a counted model, which has no word vectors.")
+    for other, cosine in loaded.neighbours(word, count):
+        print(f"{cosine:.3f}  {other}")
+
+
+def print_json(figures: dict[str, Any]) -> None:
+    """JSON has no word for infinity, but parsers read 1e999 as that."""
+    values = {key: "1e999" if v == math.inf else json.dumps(v) for key, v in figures.items()}
+    print("{" + ", ".join(f'"{key}": {value}' for key, value in values.items()) + "}")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        with progress.shown():
+            app()
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: {error.strerror or error}{f': {error.filename}' * bool(error.filename)}")
+    except MemoryError as error:
+        sys.exit(f"Error: there is not enough memory. {error}")

@@ -1,0 +1,74 @@
+"""`lm.train`, on a cluster."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..lm import NeuralModel, Recipe
+from ..lm.run import Run
+from ..text import DEFAULT_VOCAB, Corpus, Source
+from .cluster import Cluster
+from .connection import local_client, remote_client
+from .rule import worker_recipe
+
+ARRIVAL_SECONDS = 15  # for workers that are still starting
+
+
+@contextmanager
+def training_cluster(
+    corpus: Corpus,
+    recipe: Recipe,
+    workers: int | None = None,
+    client: Any = None,
+    device: str = "auto",
+    interval: int | None = None,
+    raise_rate: bool = True,
+) -> Iterator[Cluster]:
+    """Workers on the client's cluster, or else on a local one. They start at the first `advance`."""
+    if interval is not None and interval < 1:
+        raise InputError(f"--interval is 1 step or more; not {interval}.")
+    if workers is not None and workers < 1:
+        raise InputError(f"--workers is 1 or more; not {workers}.")
+    with nullcontext(client) if client else local_client(workers or 2) as connected:
+        try:
+            connected.wait_for_workers(workers or 1, timeout=ARRIVAL_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"The scheduler has {len(connected.nthreads())} of the {workers or 1} workers "
+                "needed. Start each with `dask worker ADDRESS`."
+            ) from None
+        workers = workers or (len(connected.nthreads()) if client else 2)
+        recipe = worker_recipe(recipe, workers) if raise_rate else recipe
+        with closing(Cluster(connected, corpus, recipe, workers, device, interval)) as cluster:
+            yield cluster
+
+
+def train(
+    text: Corpus | Source,
+    out: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    client: Any = None,
+    interval: int | None = None,
+    valid: Corpus | Source | None = None,
+    preset: str = "small",
+    tokens: str = "words",
+    vocab: int = DEFAULT_VOCAB,
+    encoding: str | None = None,
+    device: str = "auto",
+    resume: bool = False,
+    force: bool = False,
+    **settings: Any,
+) -> NeuralModel:
+    """Like `lm.train`. `client` is a Dask `Client` or a scheduler's address.
+
+    Without one, `workers` processes are started here. With one, `workers` caps how many are used.
+    """
+    with remote_client(client) if isinstance(client, str) else nullcontext(client) as connected:
+        run = Run.plan(text, out, valid, preset, tokens, vocab, encoding, resume, force, settings)
+        options = workers, connected, device, interval, not run.rate_given
+        return run.carry_out(
+            lambda: training_cluster(run.corpus, run.recipe, *options), cluster=True
+        )
