@@ -1,6 +1,7 @@
 """Timing, fresh processes and the texts that several benchmarks share."""
 
 import multiprocessing
+import re
 import statistics
 import tempfile
 import time
@@ -50,3 +51,8 @@ def zipf_corpus(V, tokens):
     ids = np.where(ids < 2, 1 - ids, ids)  # so that sentences average 20 to 25 words
     words = ("</s>", "<unk>", *(f"w{i}" for i in range(2, V)))
     return text.Corpus(ids, text.Vocabulary(words, "spaces"))
+
+
+def peak_memory():
+    """The most bytes that this process has had resident (Linux)."""
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text("ascii"))[1])

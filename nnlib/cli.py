@@ -127,7 +127,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train the neural language model."""
-    options = dict(locals(), input_dropout=dropout, hidden_dropout=dropout)
+    options: dict[str, Any] = dict(locals(), input_dropout=dropout, hidden_dropout=dropout)
     for name in ("dropout", "engine", "workers", "scheduler", "interval", "as_json"):
         del options[name]
     if workers is None and scheduler is None and interval is None:
@@ -150,8 +150,8 @@ def train(
         print(f"validation perplexity {min(report.valid):.2f}")
     for worker in report.workers:
         print(
-            f"{worker['name']}: {worker['steps']:,} steps, mean staleness {worker['staleness']:.1f}, "
-            f"{worker['bytes_sent'] / 1e6:,.0f} MB sent, {worker['waiting']:.0%} of its time waiting"
+            f"{worker['name']}: {worker['steps']:,} steps, staleness {worker['staleness']:.1f}, "
+            f"{worker['bytes_sent'] / 1e6:,.0f} MB sent, waiting {worker['waiting']:.0%} of the time"
         )
 
 
@@ -213,6 +213,34 @@ def neighbours(model: Path, word: str, count: int = 10) -> None:
         raise InputError(f"{model} is a counted model, which has no word vectors.")
     for other, cosine in loaded.neighbours(word, count):
         print(f"{cosine:.3f}  {other}")
+
+
+@app.command()
+def grade(
+    folder: Annotated[Path, Argument(metavar="DIR", help="One learner's folder, or a class's.")],
+    csv: Annotated[Path | None, Option(help="Write a sheet, with a row per learner.")] = None,
+    feedback: Annotated[
+        Path | None, Option(help="Write a file per learner in this folder.")
+    ] = None,
+    lessons: Annotated[str | None, Option(help="Only these lessons, as in 1,4-6.")] = None,
+    exercises: Annotated[Path | None, Option(help="A Python file of your own exercises.")] = None,
+    timeout: Annotated[float, Option(help="Seconds that one answer may take.")] = 20,
+    force: Annotated[bool, Option("--force", help="Replace the sheet and the feedback.")] = False,
+) -> None:
+    """Check the answers in notebooks. This runs the learners' code, with your permissions."""
+    from .atomic import check_output
+    from .course import grading
+
+    if csv:
+        check_output(csv, force)
+    if feedback and feedback.exists() and any(feedback.iterdir()) and not force:
+        raise InputError(f"{feedback} is not empty. Choose another folder, or use --force.")
+    grades = grading.grade(folder, lessons, exercises, timeout)
+    if csv:
+        grading.write_sheet(grades, csv)
+    if feedback:
+        grading.write_feedback(grades, feedback)
+    print(grading.summary(grades))
 
 
 def print_json(figures: dict[str, Any]) -> None:

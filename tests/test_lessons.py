@@ -1,6 +1,10 @@
 """What nbval cannot see in the lessons: their stubs, solutions and controls."""
 
 import json
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -54,3 +58,31 @@ def test_with_the_solutions_each_check_passes_and_each_control_works(path, tmp_p
     widgets = json.loads(notebook.cells[-1].outputs[-1].text)
     assert widgets
     assert [widget for widget in widgets if widget["idle_controls"]] == []
+
+
+def test_the_course_is_whole():
+    assert len(LESSONS) == 17
+    assert len(all_exercises()) >= 55
+
+
+def test_nbval_goes_red_when_a_formula_is_broken(tmp_path):
+    root = LESSONS[0].parents[1]
+    shutil.copytree(
+        root / "nnlib", tmp_path / "nnlib", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    path = tmp_path / "nnlib" / "network" / "objective.py"
+    source = path.read_text(encoding="utf-8")
+    assert "lam / (2 * m)" in source
+    path.write_text(source.replace("lam / (2 * m)", "lam / (2.01 * m)"), encoding="utf-8")
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-x",
+        "-p",
+        "no:cacheprovider",
+        "lessons/03-regularizer.ipynb",
+    ]
+    env = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONSAFEPATH": "1"}
+    result = subprocess.run(command, cwd=root, env=env, capture_output=True, encoding="utf-8")
+    assert result.returncode == 1 and "Cell outputs differ" in result.stdout

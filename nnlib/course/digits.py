@@ -38,6 +38,6 @@ def load_digits() -> tuple[Split, Split, Split]:
 def mosaic(images: Array, columns: int, gap: float = np.nan) -> Array:
     """Rows of 400 pixels laid out as one picture, for `imshow`."""
     rows = -(-len(images) // columns)
-    tiles = np.full((rows * columns, SIDE + 2, SIDE + 2), gap)
+    tiles = np.full((rows * columns, SIDE + 2, SIDE + 2), gap, float)
     tiles[: len(images), 1:-1, 1:-1] = np.reshape(images, (-1, SIDE, SIDE))
     return np.block([list(row) for row in tiles.reshape(rows, columns, SIDE + 2, SIDE + 2)])

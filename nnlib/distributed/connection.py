@@ -9,6 +9,7 @@ from typing import Any
 from ..cores import usable_cores
 from ..errors import InputError
 
+VERSION = metadata.version("nnlib")
 CONNECT_SECONDS = 5
 MAX_LOCAL_WORKERS = 64
 SERVER_NAME = "nnlib-server"
@@ -72,12 +73,11 @@ def remote_client(address: str) -> Iterator[Any]:
 
 
 def check_versions(client: Any, addresses: list[str]) -> None:
-    ours = metadata.version("nnlib")
     found = client.run(metadata.version, "nnlib", workers=addresses, on_error="return")
     for address, theirs in found.items():
-        if theirs != ours and not isinstance(theirs, OSError):  # that one has just died
+        if theirs != VERSION and not isinstance(theirs, OSError):  # that one has just died
             has = f"nnlib version {theirs}" if isinstance(theirs, str) else "no nnlib"
             raise InputError(
-                f"The worker at {address} has {has}, and this machine has version {ours}. "
+                f"The worker at {address} has {has}, and this machine has version {VERSION}. "
                 "Install the same version on every worker."
             )

@@ -36,6 +36,9 @@ class Average:
         return True
 
 
-def worker_recipe(recipe: Recipe, workers: int) -> Recipe:
-    """Averaging shrinks each worker's steps, so its rate is raised to make up for it."""
-    return dataclasses.replace(recipe, rate=recipe.rate * 2)
+def worker_recipe(recipe: Recipe) -> Recipe:
+    """Averaging shrinks each worker's steps, so its rate is raised to make up for it.
+
+    The best factor hardly depends on the number of workers: beyond it, their steps are too noisy.
+    """
+    return dataclasses.replace(recipe, rate=recipe.rate * 3)

@@ -26,7 +26,7 @@ def training_cluster(
     interval: int | None = None,
     raise_rate: bool = True,
 ) -> Iterator[Cluster]:
-    """Workers on the client's cluster, or else on a local one. They start at the first `advance`."""
+    """Workers on the client's cluster, or else on a local one. `advance` starts them."""
     if interval is not None and interval < 1:
         raise InputError(f"--interval is 1 step or more; not {interval}.")
     if workers is not None and workers < 1:
@@ -40,7 +40,7 @@ def training_cluster(
                 "needed. Start each with `dask worker ADDRESS`."
             ) from None
         workers = workers or (len(connected.nthreads()) if client else 2)
-        recipe = worker_recipe(recipe, workers) if raise_rate else recipe
+        recipe = worker_recipe(recipe) if raise_rate else recipe
         with closing(Cluster(connected, corpus, recipe, workers, device, interval)) as cluster:
             yield cluster
 

@@ -21,7 +21,7 @@ from ..lm.trainer import DivergedError
 from ..text import BOUNDARY, Corpus, Vocabulary
 from ..text.corpus import BLOCK
 
-INTERVAL = 40  # steps between exchanges, or more if exchanging would take much of the time
+INTERVAL = 24  # steps between exchanges, or more if exchanging would take much of the time
 MOST_WAITING = 0.2
 SERVER_SECONDS = 120  # without an answer, after which the server counts as gone
 STRIKES = 3  # divergences in a row, after which a worker gives up

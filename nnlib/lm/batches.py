@@ -1,4 +1,4 @@
-"""From ids on disk to batches, in two levels: large shuffled blocks into RAM, batches from there."""
+"""From ids on disk to batches, in two levels: large shuffled blocks into RAM, then batches."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple

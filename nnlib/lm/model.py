@@ -64,10 +64,14 @@ def initial_weights(
     """Random weights, under which the model starts out close to the words' frequencies."""
     weights = {}
     for name, shape in architecture.shapes(len(counts)).items():
-        eps = {"E": 0.1, "U": 0.1, "W": np.sqrt(6 / sum(shape)), "b": 0}[name[0]]
+        eps = {"E": 0.2, "U": 0.2, "W": np.sqrt(6 / sum(shape)), "b": 0}[name[0]]
         weights[name] = ((2 * rng.random(shape, np.float32) - 1) * eps).astype(dtype)
     weights["b3"][:] = np.log((counts + 1) / (counts.sum() + len(counts)))
     return weights
+
+
+def output_vectors(w: Weights) -> Array:
+    return w["U" if "U" in w else "E"]
 
 
 def forward(
@@ -92,7 +96,7 @@ def log_softmax(scores: Array, xp: Any = np) -> Array:
 def predict(w: Weights, activation: str, contexts: Array, xp: Any = np) -> Array:
     """ln p of every word after each context: (B, V)."""
     h2 = forward(w, activation, contexts, xp=xp)[-1]
-    return log_softmax(h2 @ w.get("U", w["E"]).T + w["b3"], xp)
+    return log_softmax(h2 @ output_vectors(w).T + w["b3"], xp)
 
 
 def full_softmax(U: Array, b3: Array, h2: Array, targets: Array, xp: Any = np) -> tuple:
@@ -132,7 +136,7 @@ def loss_and_gradients(
     draws = draws or Draws()
     contexts, targets = windows[:, :-1], windows[:, -1]
     x, a1, h1, a2, h2 = forward(w, activation, contexts, draws.masks, xp)
-    U = w.get("U", w["E"])
+    U = output_vectors(w)
     if draws.negatives is None:
         loss, d_h2, d_U, d_b3 = full_softmax(U, w["b3"], h2, targets, xp)
     else:

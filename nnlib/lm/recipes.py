@@ -20,7 +20,7 @@ class Recipe(Architecture):
     samples: int = 512  # K, the negatives of the sampled softmax; 0 for the full softmax
     epochs: int = 4
     rate: float = 6e-3  # at its peak
-    warmup: int = 100  # steps in which the rate rises; it then falls in a line to zero
+    warmup: int = 300  # steps in which the rate rises; it then falls in a line to zero
     decay: float = 0.1  # each step shrinks all but the biases by rate × decay
     input_dropout: float = 0.0
     hidden_dropout: float = 0.0
@@ -104,11 +104,13 @@ def make_recipe(preset: str, tokens: int, V: int, **settings: Any) -> Recipe:
 def for_text_size(base: Recipe, tokens: int) -> dict[str, Any]:
     """The presets suit about a million tokens.
 
-    More text needs fewer passes. Less text needs smaller batches, more passes, and more to hold
+    More text needs fewer passes, and larger batches. Less text needs the opposite, and more to hold
     the model back from learning it by heart, which is all that can be done with a few sentences.
     """
     if tokens >= 500_000:
-        return {"epochs": max(1, round(base.epochs * min(1, (1e6 / tokens) ** 0.75)))}
+        epochs = max(1, round(base.epochs * min(1, (1e6 / tokens) ** 0.75)))
+        larger = {"batch": 2 * base.batch, "rate": 4 / 3 * base.rate} if tokens > 1_500_000 else {}
+        return {"epochs": epochs} | larger
     shortfall = min(math.log10(500_000 / tokens), 1.7)  # in powers of ten
     batch = min(base.batch, max(8, 2 ** round(math.log2(0.7 * math.sqrt(tokens)))))
     epochs = max(base.epochs, round(4 + 5 * shortfall), 200 // math.ceil(tokens / batch))

@@ -58,7 +58,7 @@ class Trainer:
         return self.done == self.steps
 
     def advance(self, steps: int | None = None) -> np.ndarray:
-        """Take these steps, or as many as fit in a moment but within the epoch. Returns the losses."""
+        """Take these steps, or a moment's worth within the epoch. Returns their losses."""
         if steps is None:
             left = self.steps_per_epoch - self.done % self.steps_per_epoch
             steps = min(left, max(2, int(0.25 * self._steps_per_second)))

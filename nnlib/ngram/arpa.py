@@ -13,7 +13,8 @@ from ..errors import InputError
 from ..progress import bar
 from ..text import BOUNDARY, TOKENIZERS, UNKNOWN, Vocabulary
 from ..text.files import decode, read_bytes
-from ..text.tokenizers import END, START, UNK, numbering
+from ..text.runs import numbering
+from ..text.tokenizers import END, START, UNK
 from .backoff import BackoffModel
 from .counts import MAX_ORDER
 from .index import Index, sort_with_order

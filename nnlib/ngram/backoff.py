@@ -23,7 +23,7 @@ class BackoffModel(NgramModel):
     log_gamma: Sequence[np.ndarray]  # for each order but the top, ln γ of each n-gram as a context
     note: str = ""  # what there is to say about how it was made
 
-    def log_probabilities(self, ids: np.ndarray) -> np.ndarray:
+    def score(self, ids: np.ndarray) -> np.ndarray:
         logs = self.log_p[0][ids]
         for n, at, contexts, ranks in self.index.match(ids):
             values = self.log_gamma[n - 2][contexts] + logs[at]

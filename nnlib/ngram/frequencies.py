@@ -33,7 +33,7 @@ class FrequencyModel(NgramModel):
     def _ratio(self, count: np.ndarray, context_count: np.ndarray | int) -> np.ndarray:
         return (count + self.extra) / (context_count + self.extra * len(self.vocabulary))
 
-    def log_probabilities(self, ids: np.ndarray) -> np.ndarray:
+    def score(self, ids: np.ndarray) -> np.ndarray:
         count, context_count = self.counts[0][ids], np.full(len(ids), self._tokens)
         positions = np.arange(len(ids))
         starts = np.maximum.accumulate(np.where(np.roll(ids, 1) == BOUNDARY, positions, 0))

@@ -1,14 +1,19 @@
 """What the counted models have in common: an index, and how their arrays are stored."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..cores import usable_cores
 from ..language import storage
 from ..text import Vocabulary
 from .index import Index
+
+PART = 1 << 16  # tokens that one thread scores at a time
 
 
 def by_order(file: storage.ModelFile, name: str) -> list[np.ndarray]:
@@ -16,7 +21,7 @@ def by_order(file: storage.ModelFile, name: str) -> list[np.ndarray]:
     return [file.arrays[f"{name}.{n}"] for n in range(1, orders + 1)]
 
 
-class NgramModel:
+class NgramModel(ABC):
     index: Index
     note: str = ""
 
@@ -32,6 +37,21 @@ class NgramModel:
     def sizes(self) -> list[int]:
         """The number of distinct n-grams of each order."""
         return [len(keys) for keys in self.index.keys]
+
+    @abstractmethod
+    def score(self, ids: np.ndarray) -> np.ndarray:
+        """`log_probabilities`, in one thread."""
+
+    def log_probabilities(self, ids: np.ndarray) -> np.ndarray:
+        if len(ids) < 2 * PART:
+            return self.score(ids)
+
+        def score_part(start: int) -> np.ndarray:
+            overlap = min(start, self.context)
+            return self.score(ids[start - overlap : start + PART])[overlap:]
+
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            return np.concatenate(list(pool.map(score_part, range(0, len(ids), PART))))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} with n-grams per order {self.sizes}"

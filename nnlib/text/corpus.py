@@ -10,7 +10,8 @@ import numpy as np
 from ..errors import InputError
 from ..progress import bar
 from .files import documents
-from .tokenizers import END, numbering, to_tokens
+from .runs import numbering
+from .tokenizers import END, to_tokens
 from .vocabulary import BOUNDARY, Vocabulary
 
 DEFAULT_VOCAB = 10_000
@@ -81,8 +82,12 @@ def _encode(
     numbers = numbering(END)
     with tempfile.TemporaryFile() as file, bar("reading", len(readers), "files") as progress:
         for read in readers:
-            types, codes = to_tokens(read(), tokenizer)
-            file.write(np.fromiter(map(numbers.__getitem__, types), np.int32)[codes].data)
+            content = read()
+            try:
+                types, codes = to_tokens(content, tokenizer)
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+            file.write(np.fromiter(map(numbers.__getitem__, types), np.int32).take(codes).data)
             progress.update()
         if not file.tell():
             raise InputError(f"{name} has no words in it.")
@@ -94,6 +99,6 @@ def _encode(
         vocab = Vocabulary.commonest(types, count(ids, len(types)), vocab, tokenizer)
     final = vocab.ids(types)
     for i in range(0, len(ids), BLOCK):
-        ids[i : i + BLOCK] = final[ids[i : i + BLOCK]]
+        ids[i : i + BLOCK] = final.take(ids[i : i + BLOCK])
     ids.flags.writeable = False
     return Corpus(ids, vocab)

@@ -1,6 +1,7 @@
 """From a file, a folder or a built-in name to text."""
 
 import gzip
+import logging
 import os
 import re
 import tomllib
@@ -13,6 +14,11 @@ from pathlib import Path
 from ..errors import InputError
 
 MAX_FILE_BYTES = 1 << 30
+# One encoding of one byte per letter, as a few accents are too little to tell such ones apart.
+DETECTED = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 gb18030 big5 cp932".split()
+)
+log = logging.getLogger("nnlib")
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -43,9 +49,10 @@ def decode(data: bytes, name: str | Path, encoding: str | None = None) -> str:
 
     if not data:
         return ""
-    encoding = (
-        encoding or chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
-    )
+    if encoding is None:
+        encoding = chardet.detect(data, max_bytes=len(data), include_encodings=DETECTED)["encoding"]
+        if encoding and not encoding.lower().startswith(("utf", "ascii")):
+            log.info("Reading %s as %s.", name, encoding)
     try:
         text = data.decode(encoding) if encoding else None
     except LookupError:
@@ -53,7 +60,7 @@ def decode(data: bytes, name: str | Path, encoding: str | None = None) -> str:
     except UnicodeError as error:
         raise InputError(f"{name} is not {encoding} text ({error}). Set --encoding.") from None
     if text is None or "\0" in text:
-        raise InputError(f"{name} is a binary file, not text. Save it as plain text.")
+        raise InputError(f"{name} is binary, not text. Save it as plain text, or set --encoding.")
     return text.removeprefix("\ufeff")
 
 

@@ -7,7 +7,6 @@ everything after that is done on arrays of numbers.
 import itertools
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from ..errors import InputError
 from . import prose
+from .runs import number_runs, numbering
 
 END, START, UNK = "</s>", "<s>", "<unk>"
 SPACE = "▁"  # how `chars` writes a space, which a token in an ARPA file cannot hold
@@ -28,25 +28,13 @@ class Tokens(NamedTuple):
     codes: np.ndarray
 
 
-def numbering(*first: str | bytes) -> defaultdict:
-    """A dictionary that gives each new key the next number."""
-    return defaultdict(itertools.count(len(first)).__next__, zip(first, itertools.count()))
-
-
 def split_on_spaces(text: str) -> Tokens:
     """The runs between ASCII white space, with END for each line break."""
     data = text.encode(errors="replace")
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")  # the line breaks of old Macs
-    line_break, space = b"\xff", re.compile(rb"\s|\Z")  # no UTF-8 text has the byte 0xff
-    numbers, pieces, start = numbering(line_break), [], 0
-    while start < len(data):  # in pieces, as a Python object for every token would fill the memory
-        stop = next(space.finditer(data, start + (1 << 16))).end()
-        runs = data[start:stop].replace(b"\n", b" \xff ").split()
-        pieces.append(np.fromiter(map(numbers.__getitem__, runs), np.int32, len(runs)))
-        start = stop
-    types = [END, *(run.decode() for run in itertools.islice(numbers, 1, None))]
-    return Tokens(types, np.concatenate([*pieces, np.zeros(1, np.int32)]))
+    runs, codes = number_runs(data)
+    return Tokens([END, *(run.decode() for run in runs[1:])], codes)
 
 
 def expand(tokens: Tokens, split: Callable[[str], Iterable[str]]) -> Tokens:
@@ -113,7 +101,7 @@ def to_tokens(text: str, tokenizer: str) -> Tokens:
         )
     keep = codes != 0
     keep[1:] |= keep[:-1].copy()
-    return Tokens(types, codes[keep])
+    return Tokens(types, codes if keep.all() else codes[keep])
 
 
 def tokenize(text: str, tokens: str = "words") -> list[list[str]]:

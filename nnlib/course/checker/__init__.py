@@ -8,7 +8,7 @@ Prediction         a number, a shape or a choice
 from .base import Exercise
 from .code import CodeExercise, code_exercise
 from .measured import MeasuredExercise, Symptom, measured_exercise
-from .mistakes import Mistake
+from .mistakes import Mistake, forms
 from .prediction import Prediction
 from .verdict import Verdict
 
@@ -21,5 +21,6 @@ __all__ = [
     "Symptom",
     "Verdict",
     "code_exercise",
+    "forms",
     "measured_exercise",
 ]

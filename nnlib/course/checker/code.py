@@ -63,7 +63,7 @@ class CodeExercise(FunctionExercise):
         evidence = self._evidence(answer, outcomes, wrong) if wrong else ""
         if found == (self.planted,):
             return self._not_attempted(f"The bug is still there. {evidence}")
-        lines = [self._explain(explanations)] if found else []
+        lines = [self._in_words(explanations)] if found else []
         if changed:
             names = " and ".join(f"`{self.reference.parameters[i]}`" for i in changed)
             lines.append(
@@ -95,6 +95,10 @@ class CodeExercise(FunctionExercise):
                 if self.reference.variant(*mistakes)
                 and all(outcomes[i].reproduces(self._outcome(mistakes, i)) for i in evidence)
             ]
+            if size == 1 and matches and not any(self._explains(m, outcomes) for m in matches):
+                # One mistake accounts for the numbers. Another may account for the crashes.
+                pairs = [(one, other) for (one,) in matches for other in self.mistakes]
+                matches = [pair for pair in pairs if self._explains(pair, outcomes)] or matches
             if matches:
                 misses = {
                     mistakes: sum(
@@ -107,7 +111,12 @@ class CodeExercise(FunctionExercise):
                 return [each for each in matches if misses[each] == min(misses.values())]
         return []
 
-    def _explain(self, explanations: list[tuple[Mistake, ...]]) -> str:
+    def _explains(self, mistakes: tuple[Mistake, ...], outcomes: list[Outcome]) -> bool:
+        return self.reference.variant(*mistakes) is not None and all(
+            outcome.reproduces(self._outcome(mistakes, i)) for i, outcome in enumerate(outcomes)
+        )
+
+    def _in_words(self, explanations: list[tuple[Mistake, ...]]) -> str:
         first = explanations[0]
         if len(first) == 1:
             text = first[0].why

@@ -30,7 +30,7 @@ def describe_error(error: BaseException, function: Callable[..., Any]) -> str:
     own = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code is code]
     if code is None or not own:
         return text
-    source = linecache.getline(code.co_filename, own[-1]).strip()
+    source = linecache.getline(code.co_filename, own[-1]).strip()[:120]
     return f"{text} at line {own[-1]}" + (f", `{source}`" if source else "")
 
 
@@ -106,10 +106,11 @@ def _describe_values(a: np.ndarray, b: np.ndarray, sizes: Mapping[str, float], w
     if not a.any():
         return f"{where} is {'all zeros' if a.ndim else '0'}"
     factor = float(np.sum(a * b) / np.sum(b * b)) if b.any() else 0.0
-    if factor and close(a, factor * b):
+    by_chance = a.ndim == 0 and b == b.round()  # small whole numbers are often in some ratio
+    if factor and close(a, factor * b) and not by_chance:
         for name, value in _factors(sizes):
             if close(factor, value):
-                return f"{where} is exactly {name} times the right one"
+                return f"{where} is the right one {name}"
         if a.size > 1:
             return f"{where} is {factor:.4g} times the right one in every entry"
     if a.ndim == 0:
@@ -120,12 +121,12 @@ def _describe_values(a: np.ndarray, b: np.ndarray, sizes: Mapping[str, float], w
 
 
 def _factors(sizes: Mapping[str, float]) -> Iterator[tuple[str, float]]:
-    yield "-1", -1
+    yield "times -1, so its sign is wrong", -1
     named = {f"{name} ({value:g})": value for name, value in sizes.items() if value}
     for name, value in ({"2": 2} | named).items():
-        for sign, mark in ((1, ""), (-1, "-")):
-            yield f"{mark}{name}", sign * value
-            yield f"{mark}1/{name}", sign / value
+        for sign, mark in ((1, ""), (-1, ", with the opposite sign")):
+            yield f"times {name}{mark}", sign * value
+            yield f"divided by {name}{mark}", sign / value
 
 
 def named_sizes(parameters: Sequence[str], case: Sequence[Any]) -> dict[str, float]:

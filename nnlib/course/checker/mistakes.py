@@ -1,6 +1,7 @@
 """A known mistake is an edit to the solution's source, so mistakes combine without more code."""
 
 import ast
+import contextlib
 import functools
 import inspect
 import textwrap
@@ -20,6 +21,11 @@ class Mistake:
     name: str
     edits: Mapping[str, str]
     why: str
+
+
+def forms(name: str, why: str, *edits: Mapping[str, str]) -> list[Mistake]:
+    """One misunderstanding, in each of the forms that it is written in."""
+    return [Mistake(name, each, why) for each in edits]
 
 
 class Solution:
@@ -61,11 +67,14 @@ class Solution:
     def variant(self, *mistakes: Mistake) -> Callable[..., Any] | None:
         """The function with all these mistakes made, or None if they exclude each other."""
         if mistakes not in self._variants:
-            source = self.edited(mistakes)
-            if source is None and len(mistakes) == 1:
-                raise ValueError(f"The mistake {mistakes[0].name!r} edits text that is not there.")
-            namespace = dict(self.function.__globals__)
-            if source is not None:
-                exec(compile(source, "<variant>", "exec"), namespace)
-            self._variants[mistakes] = namespace[self.function.__name__] if source else None
+            namespace = self.function.__globals__ | {self.function.__name__: None}
+            with contextlib.suppress(SyntaxError):  # two edits may not make a program together
+                exec(compile(self.edited(mistakes) or "", "<variant>", "exec"), namespace)
+            variant = namespace[self.function.__name__]
+            if variant is None and len(mistakes) == 1:
+                raise ValueError(
+                    f"The mistake {mistakes[0].name!r} edits text that is not in the solution to "
+                    f"{self.function.__name__}, or does not leave valid Python."
+                )
+            self._variants[mistakes] = variant
         return self._variants[mistakes]

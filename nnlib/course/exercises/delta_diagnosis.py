@@ -15,25 +15,16 @@ EARLY_UPDATES = [early_update(line, step, rate=1) for line, step in UPDATES]
 
 
 class BackpropExercise(CodeExercise):
-    """Also finds the step size of an early update, and a second mistake behind a crash.
+    """Also finds the step size of an early update.
 
     The first case must have exactly one hidden layer.
     """
 
     def _explanations(self, outcomes: list[Outcome], wrong: list[int]) -> list[Explanation]:
         found = super()._explanations(outcomes, wrong)
-        if found and len(found[0]) == 1 and not self._explains(found[0], outcomes):
-            # It accounts for the numbers. Another mistake may account for the crashes.
-            pairs = [(one, other) for (one,) in found for other in self.mistakes]
-            return [pair for pair in pairs if self._explains(pair, outcomes)] or found
         if wrong and not found:
             return [e for e in self._fitted_updates(outcomes[0]) if self._explains(e, outcomes)][:1]
         return found
-
-    def _explains(self, mistakes: Explanation, outcomes: list[Outcome]) -> bool:
-        return self.reference.variant(*mistakes) is not None and all(
-            outcome.reproduces(self._outcome(mistakes, i)) for i, outcome in enumerate(outcomes)
-        )
 
     def _fitted_updates(self, first: Outcome) -> Iterator[Explanation]:
         """Early updates, alone or with one more mistake, at the rate that fits the first case.

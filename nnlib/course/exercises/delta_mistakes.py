@@ -1,12 +1,6 @@
 """Lesson 04: what goes wrong in a backward pass, as edits to the solutions in `deltas.py`."""
 
-from ..checker import Mistake
-
-
-def forms(name: str, why: str, *edits: dict[str, str]) -> list[Mistake]:
-    """One misunderstanding, in each of the forms that it is written in."""
-    return [Mistake(name, each, why) for each in edits]
-
+from ..checker import Mistake, forms
 
 SLOPE = "slope = a[l] * (1 - a[l])"
 WRONG_SLOPES = [

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...network import Array
-from ..checker import Mistake, Prediction, code_exercise
-from .delta_mistakes import forms
+from ..checker import Mistake, Prediction, code_exercise, forms
 
 Function = Callable[[Array], float]
 

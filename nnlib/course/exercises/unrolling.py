@@ -6,8 +6,7 @@ import numpy as np
 
 from ... import network
 from ...network import Array
-from ..checker import Mistake, Prediction, code_exercise
-from .delta_mistakes import forms
+from ..checker import Mistake, Prediction, code_exercise, forms
 from .fixtures import problems
 
 unrolled_position = Prediction(

@@ -1,8 +1,9 @@
 """A widget: controls, a picture that follows them, and the numbers behind the picture."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from typing import Any, cast
 
@@ -69,6 +70,7 @@ class Widget:
         draw: Callable[..., str | Html],
         alt: str,
         figure: Figure | None = None,
+        buttons: Sequence[Any] = (),
     ) -> None:
         self.controls = controls
         self.alt = alt
@@ -79,14 +81,14 @@ class Widget:
         self.image = ui.Image(format="png", layout={"max_width": "100%"})
         self.readout = ui.HTML()
         self.readout.add_class("tex2jax_ignore").add_class("mathjax_ignore")
-        self._bar = ui.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
+        bar = ui.Box([*buttons, *controls.values()], layout={"flex_flow": "row wrap"})
         picture = [ui.Box([self.image], layout={"display": "block"})] if figure else []
         caption = ui.HTML(f'<div style="opacity:.75;line-height:1.4"><i>{escape(alt)}</i></div>')
-        self.view = ui.VBox([caption, self._bar, *picture, self.readout])
-        for control in controls.values():
+        self.view = ui.VBox([caption, bar, *picture, self.readout])
+        for name, control in controls.items():
             control.style.description_width = "initial"
             control.layout.margin = "2px 18px 2px 2px"
-            control.observe(lambda _: self.redraw(), "value")
+            control.observe(partial(self._moved, name), "value")
         self._update()
 
     @property
@@ -117,6 +119,9 @@ class Widget:
         except Exception as error:
             self.error = error
             self._say(f"This could not be shown. {type(error).__name__}: {error}")
+
+    def _moved(self, control: str, _: Any) -> None:
+        self.redraw()
 
     def redraw(self) -> None:
         self._guarded(self._update)
@@ -157,15 +162,22 @@ class LiveWidget(Widget):
         self.running.observe(lambda _: self._toggle(), "value")
         reset = ui.Button(description="Reset", icon="undo")
         reset.on_click(lambda _: self.reset())
-        for name in restarts:
-            controls[name].observe(lambda _: self.reset(), "value")
-        super().__init__(controls, lambda **values: draw(self.state, **values), alt, figure)
-        self._bar.children = [self.running, reset, *self._bar.children]
+        self._restarts = restarts
+        super().__init__(
+            controls,
+            lambda **values: draw(self.state, **values),
+            alt,
+            figure,
+            [self.running, reset],
+        )
 
     def _begin(self) -> None:
         self._states = self._start(**self.values)
         self.state = next(self._states)
         self.finished = False
+
+    def _moved(self, control: str, _: Any) -> None:
+        (self.reset if control in self._restarts else self.redraw)()
 
     def reset(self) -> None:
         self.running.value = False

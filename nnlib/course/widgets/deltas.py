@@ -141,16 +141,14 @@ def delta_stepper(thetas: Sequence[Array], x: Array) -> Widget:
 
     step = ui.IntSlider(0, 0, len(STEPS) - 1, description="step")
     labels = {f"({a}, {b})": (a, b) for a, b in [(1, 0), (0, 1), (1, 1), (0, 0)]}
-    widget = Widget(
+    back, forward = ui.Button(description="Back"), ui.Button(description="Next")
+    back.on_click(lambda _: setattr(step, "value", step.value - 1))
+    forward.on_click(lambda _: setattr(step, "value", step.value + 1))
+    return Widget(
         {"step": step, "y": ui.Dropdown(options=labels, description="labels y")},
         draw,
         "The 2-2-2 network with its weights. Activations are computed from left to right (blue), "
         "then each δ from right to left (red), then each weight's slope (green).",
         figure,
+        [back, forward],
     )
-    back, forward = ui.Button(description="Back"), ui.Button(description="Next")
-    back.on_click(lambda _: setattr(step, "value", step.value - 1))
-    forward.on_click(lambda _: setattr(step, "value", step.value + 1))
-    caption, *rest = widget.view.children
-    widget.view.children = [caption, ui.HBox([back, forward]), *rest]
-    return widget

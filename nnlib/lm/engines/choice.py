@@ -30,7 +30,7 @@ def resolve_device(device: str) -> str:
 
 
 def bytes_needed(recipe: Recipe, V: int, copies: int, scores: int) -> int:
-    """About what training takes, with this many arrays the size of the weights and of the scores."""
+    """What training takes, with so many arrays the size of the weights and of the scores."""
     weights = sum(map(math.prod, recipe.shapes(V).values()))
     per_example = (recipe.samples or V) + 3 * (
         recipe.context * recipe.vector + recipe.hidden1 + recipe.hidden2
@@ -41,8 +41,8 @@ def bytes_needed(recipe: Recipe, V: int, copies: int, scores: int) -> int:
 def check_memory(needed: int, available: int, where: str, otherwise: str = "") -> None:
     if needed > available:
         raise InputError(
-            f"This model needs about {needed / 1e9:,.1f} GB of {where}, and {available / 1e9:.1f} GB "
-            f"is free. Use a smaller --preset, --vocab or --batch{otherwise}."
+            f"This model needs about {needed / 1e9:,.1f} GB of {where}, and "
+            f"{available / 1e9:.1f} GB is free. Use a smaller --preset, --vocab or --batch{otherwise}."
         )
 
 

@@ -108,7 +108,7 @@ class CpuEngine(Engine):
 def score(weights: Weights, architecture: Architecture, windows: np.ndarray) -> np.ndarray:
     """ln p of each window's last word, under the full softmax."""
     threads, B = usable_cores(), 384
-    weights = {name: np.require(w, np.float32, "CW") for name, w in weights.items()}
+    weights = {name: np.require(w, np.float32, ["C", "W"]) for name, w in weights.items()}
     logs = np.empty(len(windows), np.float32)
 
     def work(me: int) -> None:

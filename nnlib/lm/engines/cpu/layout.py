@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model import ACTIVATIONS, Architecture, Weights
+from ...model import ACTIVATIONS, Architecture, Weights, output_vectors
 
 RELU, TANH, SIGMOID = (list(ACTIVATIONS).index(name) for name in ("relu", "tanh", "sigmoid"))
 TILE = 256  # words whose scores are made and used while they are still in the cache
@@ -87,7 +87,7 @@ def make_net(sgemm: int, w: Weights, architecture: Architecture, B: int) -> Net:
     x, h1, h2 = (zeros(B, width) for width in widths)
     return Net(
         sgemm, list(ACTIVATIONS).index(architecture.activation),
-        w["E"], w["W1"], w["b1"], w["W2"], w["b2"], w.get("U", w["E"]), w["b3"],
+        w["E"], w["W1"], w["b1"], w["W2"], w["b2"], output_vectors(w), w["b3"],
         x, h1, h2, zeros(B, dtype=np.int32), zeros(B), zeros(B),
     )  # fmt: skip
 

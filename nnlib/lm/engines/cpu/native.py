@@ -2,25 +2,45 @@
 
 import ctypes
 import time
+import zlib
+from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import get_cython_function_address, intrinsic
 
 # Division by zero gives inf, as in NumPy, so that loops vectorize. NaN keeps its meaning. With no
 # runtime (_nrt), kernels cannot allocate, and threads do not fight over reference counts.
-OPTIONS = {
+OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"},
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
-entry = njit(cache=True, **OPTIONS)  # called from Python
-kernel = njit(no_cpython_wrapper=True, **OPTIONS)  # called from other kernels
+kernel = numba.njit(**OPTIONS | {"no_cpython_wrapper": True})  # called from other kernels
+intrinsic: Any = extending.intrinsic
+
+_here = Path(__file__).parent
+_sources = [
+    *sorted(_here.glob("*.py")),
+    *(_here.parents[1] / f for f in ("draws.py", "optimizer.py")),
+]
+_edition = zlib.crc32(b"".join(path.read_bytes() for path in _sources))
+
+
+def entry(function: Any) -> Any:
+    """A kernel that Python calls, compiled once and kept on disk.
+
+    Numba's cache notices a change to the function's own file, but not to those of the kernels that
+    it calls. So the name that it is kept under depends on them all.
+    """
+    function.__qualname__ += f"_{_edition:08x}"
+    return numba.njit(cache=True, **OPTIONS)(function)
+
 
 f32, i32 = np.float32, np.int32
 _nap = ctypes.CFUNCTYPE(None)(lambda: time.sleep(1e-5))
@@ -29,7 +49,7 @@ _nap = ctypes.CFUNCTYPE(None)(lambda: time.sleep(1e-5))
 def addresses() -> tuple[int, int]:
     """Those of BLAS's sgemm and of a short sleep. They are passed in, so kernels can be cached."""
     nap = ctypes.cast(_nap, ctypes.c_void_p).value
-    return get_cython_function_address("scipy.linalg.cython_blas", "sgemm"), nap or 0
+    return extending.get_cython_function_address("scipy.linalg.cython_blas", "sgemm"), nap or 0
 
 
 @intrinsic

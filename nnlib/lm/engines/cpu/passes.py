@@ -50,7 +50,7 @@ def times_slope(d: Any, h: Any, activation: int, lo: int, hi: int, threshold: in
                 d[b, j] *= (a - lowest) * (f32(1) - a)
 
 
-@entry
+@kernel
 def forward(
     net: Net, correction: Any, windows: Any, keys: Any, thresholds: Any, lo: int, hi: int
 ) -> None:
@@ -76,7 +76,7 @@ def forward(
         net.base[b], net.rest[b] = score, 0
 
 
-@entry
+@kernel
 def compete(net: Net, rivals: Rivals, first: int, stop: int, at: int, lo: int, hi: int) -> None:
     """The odds of rivals first to stop against each target, into the rows of `odds` from `at`.
 
@@ -93,7 +93,7 @@ def compete(net: Net, rivals: Rivals, first: int, stop: int, at: int, lo: int, h
             rest[b] += odds
 
 
-@entry
+@kernel
 def backward(net: Net, t: Training, keys: Any, lo: int, hi: int) -> float:
     """From delta2 = Σ odds × the rivals' vectors, back to d_x. Returns the sum of the losses."""
     loss, delta1, delta2 = 0.0, t.delta1, t.delta2

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from .layout import TILE, Net, Rivals, Training
 from .native import barrier, entry, gemm, kernel
 from .passes import backward, compete, forward

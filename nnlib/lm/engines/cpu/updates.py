@@ -58,7 +58,7 @@ def catch_up_all(p: Parameter, schedule: Any, done: int) -> None:
         catch_up(p, row, schedule, done)
 
 
-@entry
+@kernel
 def prepare(
     t: Training, rivals: Rivals, windows: Any, negatives: Any, done: int, me: int
 ) -> tuple[int, int]:
@@ -87,7 +87,7 @@ def prepare(
     return first, stop
 
 
-@entry
+@kernel
 def update_layer(
     sgemm: int, p: Parameter, delta: Any, below: Any, now: Any, lo: int, hi: int
 ) -> None:
@@ -115,7 +115,7 @@ def step_row(p: Parameter, row: int, schedule: Any, step: int) -> None:
         p.stamps[row] = step
 
 
-@entry
+@kernel
 def scatter(net: Net, t: Training, windows: Any, me: int) -> None:
     """Add each example's share to the gradients of its context's and its target's rows."""
     C, D = windows.shape[1] - 1, net.E.shape[1]
@@ -129,7 +129,7 @@ def scatter(net: Net, t: Training, windows: Any, me: int) -> None:
             t.U.bg[target] -= net.rest[b] * t.scale[b]
 
 
-@entry
+@kernel
 def rival_gradients(net: Net, t: Training, rivals: Rivals, first: int, stop: int, me: int) -> None:
     """Add odds × h2 / (1 + rest) to the gradients of rivals first to stop: a tile at most."""
     B, d_rivals = len(t.scale), t.d_rivals[me, : stop - first]
@@ -144,13 +144,13 @@ def rival_gradients(net: Net, t: Training, rivals: Rivals, first: int, stop: int
             add_to(t.U.g[word], f32(1), d_rivals[k - first])
 
 
-@entry
+@kernel
 def step_rivals(t: Training, first: int, stop: int, step: int) -> None:
     for word in range(first, stop):
         step_row(t.U, word, t.schedule, step)
 
 
-@entry
+@kernel
 def step_words(t: Training, windows: Any, negatives: Any, step: int, me: int) -> None:
     C = windows.shape[1] - 1
     for b in range(len(windows)):

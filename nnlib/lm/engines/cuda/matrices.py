@@ -49,7 +49,8 @@ class Matrix:
         padded = round_up(self.rows, multiple), self.columns + PAD * bool(bias)
         self.width = padded[1] // 4
         self.w, self.m, self.v = (card.zeros(padded, np.float32) for _ in range(3))
-        self.half, self.g = (card.zeros(padded, bfloat16) if dense else None for _ in range(2))
+        self.half: Any = card.zeros(padded, bfloat16) if dense else None
+        self.g: Any = card.zeros(padded, bfloat16) if dense else None
         self.scattered = card.zeros(padded, np.float32) if looked_up else None
         self.stamps = None if dense else card.zeros((self.rows,), np.int32)
         self._adamw = (self.w, self.m, self.v, self.width, self.columns // 4, *clock)

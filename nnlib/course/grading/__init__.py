@@ -1,0 +1,6 @@
+"""Grading the answers in notebooks. It runs the learners' code, and trusts no stored output."""
+
+from .marking import Grades, grade
+from .reports import summary, write_feedback, write_sheet
+
+__all__ = ["Grades", "grade", "summary", "write_feedback", "write_sheet"]

@@ -1,0 +1,115 @@
+import csv
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook, new_output
+
+from nnlib.course import authoring, grading
+from nnlib.course.exercises import all_exercises
+from nnlib.course.folder import hand_out
+
+RIGHT = "def regularizer(thetas, lam, m):\n    return lam / (2 * m) * sum((T[:, 1:] ** 2).sum() for T in thetas)"
+IMPORTS = "import numpy as np\nfrom nnlib import network\nfrom nnlib.course import exercise"
+CHECK = '\nexercise("regularizer").check(regularizer)'
+UNROLL = 'exercise("unroll").check(lambda ts: np.concatenate([t.T.ravel() for t in ts]))'
+
+
+def write(path, *sources):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    cells = [new_code_cell(source) for source in (IMPORTS, *sources)]
+    cells[-1].outputs = [new_output("stream", text="regularizer: passed.")]
+    nbformat.write(new_notebook(cells=cells), path)
+
+
+def test_untouched_lessons_score_nothing_and_solved_ones_everything(tmp_path):
+    for name in ("solved", "untouched"):
+        hand_out(tmp_path / name)
+    for path in (tmp_path / "solved").iterdir():
+        nbformat.write(authoring.with_solutions(nbformat.read(path, 4)), path)
+    solved, untouched = grading.grade(tmp_path).learners.values()
+    assert [str(v) for v in solved.verdicts.values() if not v.passed] == []
+    assert [str(v) for v in untouched.verdicts.values() if v.status != "not attempted"] == []
+    assert set(solved.verdicts) == set(all_exercises())
+    assert solved.problems == untouched.problems == []
+    assert f"{solved.passed} of {solved.passed} passed" in grading.summary(
+        grading.grade(tmp_path / "solved")
+    )
+
+
+def test_a_class(tmp_path, nnlib):
+    work = tmp_path / "class"
+    write(
+        work / "=1+1.ipynb",
+        "%time x = 1\nwhile True: pass",
+        "HALF = 0.5",
+        RIGHT.replace("lam / (2 * m)", "HALF * lam / m") + CHECK,
+    )
+    write(work / "007_03-regularizer.ipynb", RIGHT.replace("[:, 1:]", "") + CHECK)
+    write(work / "007_05-unrolling (1).ipynb", UNROLL)
+    write(work / "alias.ipynb", "regularizer = network.regularizer" + CHECK)
+    write(
+        work / "wrapper.ipynb", "def regularizer(*a):\n    return network.regularizer(*a)" + CHECK
+    )
+    write(work / "syntax.ipynb", "def regularizer(:" + CHECK, UNROLL)
+    for name, body in (("hangs", "while True: pass"), ("crashes", "__import__('os')._exit(1)")):
+        write(
+            work / name / "a.ipynb",
+            'exercise("unrolled_position").check(-1)',
+            f"def regularizer(*_):\n    {body}" + CHECK,
+        )
+        write(work / name / "b.ipynb", UNROLL)
+    write(work / "学生" / "b.ipynb", UNROLL)
+    (work / "学生" / "a.ipynb").write_bytes(b'{"cells": [')
+    write(work / "学生" / ".ipynb_checkpoints" / "c.ipynb", RIGHT + CHECK)
+
+    options = (
+        "--csv",
+        tmp_path / "s.csv",
+        "--feedback",
+        tmp_path / "f",
+        "--lessons",
+        "3,5",
+        "--timeout",
+        8,
+    )
+    assert re.search(r"2  regularizer: library function", nnlib("grade", work, *options))
+    with (tmp_path / "s.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = {row["learner"]: row for row in csv.DictReader(file)}
+    assert {name: (row["regularizer"], row["unroll"]) for name, row in rows.items()} == {
+        "'=1+1": ("passed", "not attempted"),
+        "'007": ("failed: bias penalized", "passed"),
+        "alias": ("failed: library function", "not attempted"),
+        "wrapper": ("failed: library function", "not attempted"),
+        "syntax": ("failed: does not run", "passed"),
+        "hangs": ("failed: did not finish in 8 seconds", "passed"),
+        "crashes": ("failed: crashed Python", "passed"),
+        "学生": ("not attempted", "passed"),
+    }
+    assert rows["hangs"]["unrolled_position"].startswith("failed")
+    assert "a.ipynb is not a readable notebook" in rows["学生"]["problems"]
+    assert "bias" in (tmp_path / "f" / "007.txt").read_text(encoding="utf-8")
+    assert "--force" in nnlib("grade", work, *options, ok=False)
+
+
+def test_the_teachers_file_in_the_docs(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
+    (tmp_path / "week1.py").write_text(
+        re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], encoding="utf-8"
+    )
+    write(
+        tmp_path / "class" / "a.ipynb",
+        "def tanh_gradient(z):\n    return 1 / np.cosh(z) ** 2",
+        "steepest_slope = 1",
+    )
+    write(tmp_path / "class" / "b.ipynb", "def tanh_gradient(z):\n    return 1 - z**2")
+    a, b = grading.grade(tmp_path / "class", exercises=tmp_path / "week1.py").learners.values()
+    assert a.passed == 2
+    assert [v.causes for v in b.verdicts.values()] == [("z for a",), ()]
+
+
+@pytest.mark.parametrize("lessons", ["17", "x", "5-3"])
+def test_lessons_that_do_not_exist(tmp_path, lessons):
+    with pytest.raises(ValueError, match="--lessons"):
+        grading.grade(tmp_path, lessons)

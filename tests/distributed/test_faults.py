@@ -1,0 +1,169 @@
+"""Real worker processes on loopback, and what is done to them."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+
+from nnlib import distributed, language, lm, models
+from nnlib.distributed.connection import local_client
+from nnlib.errors import InputError
+
+RECIPE = lm.Recipe(2, 32, 64, 32, batch=64, samples=32, epochs=40)
+OPTIONS = "--tokens spaces --context 2 --vector 32 --hidden1 64 --batch 64 --samples 32 --decay 0.1 --dropout 0 --device cpu".split()
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_client(2) as client:
+        yield client
+
+
+def run_with(client, story, fault):
+    """Call fault(cluster) once both workers are under way, and go on to the end."""
+    client.wait_for_workers(3)
+    with distributed.training_cluster(story, RECIPE, 2, client, "cpu") as cluster:
+        while sum(worker["steps"] > 0 for worker in cluster.report.workers) < 2:
+            cluster.advance()
+        assert cluster.done < cluster.steps / 2
+        fault(cluster)
+        while cluster.done < cluster.steps:
+            cluster.advance()
+        model = cluster.model()
+    assert language.evaluate(model, story).perplexity < 7
+    return cluster, {worker["name"]: worker for worker in model.report.workers}
+
+
+def process_of(client, address):
+    return psutil.Process(client.run(os.getpid, workers=[address])[address])
+
+
+def test_a_stalled_worker_holds_nobody_back(client, story):
+    stalled = []
+
+    def stall(cluster):
+        stalled.extend([address := min(cluster.tasks), process_of(client, address)])
+        stalled[1].suspend()
+
+    try:
+        cluster, workers = run_with(client, story, stall)
+    finally:
+        stalled[1].resume()
+    assert workers[stalled[0]]["steps"] < cluster.steps / 3
+
+
+def spoil_twice():
+    """Run on a worker: NaN once in its own weights, and once in what it sends."""
+    from nnlib.distributed.worker import Worker
+
+    swap, calls = Worker._swap, []
+
+    def spoiled(self, figures, weights):
+        calls.append(1)
+        if len(calls) == 1:
+            return {n: w * np.nan for n, w in weights.items()}, self.trainer.done
+        Worker._swap = swap
+        return swap(self, figures, {n: w * np.nan for n, w in weights.items()})
+
+    Worker._swap = spoiled
+
+
+def test_a_workers_nan_never_reaches_the_server(client, story):
+    def spoil(cluster):
+        client.run(spoil_twice, workers=[min(cluster.tasks)])
+
+    _, workers = run_with(client, story, spoil)
+    assert workers[min(workers)]["refused"] >= 1
+
+
+def test_a_run_that_diverges_everywhere_says_so(client, story):
+    with pytest.raises(InputError, match="diverged"):
+        distributed.train(story, client=client, workers=2, rate=1e5, device="cpu")
+
+
+def test_a_mismatched_version(client, story, monkeypatch):
+    monkeypatch.setattr("nnlib.distributed.connection.VERSION", "0.0.1")
+    with pytest.raises(InputError, match="worker at .* has nnlib version .* 0.0.1"):
+        distributed.train(story, client=client, workers=2)
+
+
+def test_a_killed_workers_place_is_taken(client, story):
+    killed = []
+
+    def kill(cluster):
+        killed.append(min(cluster.tasks))
+        process_of(client, killed[0]).kill()
+
+    cluster, workers = run_with(client, story, kill)
+    assert sum(worker["steps"] for worker in workers.values()) == cluster.steps
+    assert workers[killed[0]]["steps"] < cluster.steps / 3
+
+
+def test_a_killed_server_is_replaced(client, story):
+    cluster, _ = run_with(client, story, lambda cluster: process_of(client, cluster.host).kill())
+    assert cluster.restarts == 1
+
+
+def test_an_unreachable_scheduler(nnlib, story_file, tmp_path):
+    with socket.socket() as ours:  # bound, so that it is nobody else's, but not listening
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        error = nnlib(
+            "train", story_file, "--out", tmp_path / "m", "--scheduler", address, ok=False
+        )
+    assert f"Cannot reach a Dask scheduler at {address}" in error
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@posix
+@pytest.mark.parametrize("how", ["ctrl-c", "kill"])
+def test_a_stopped_client_leaves_no_process_and_resumes(nnlib, story_file, story, tmp_path, how):
+    options = [
+        "train",
+        story_file,
+        "--out",
+        tmp_path / "m",
+        "--workers",
+        2,
+        "--epochs",
+        40,
+        *OPTIONS,
+    ]
+    command = [sys.executable, "-m", "nnlib", *map(str, options)]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        wait_for((tmp_path / "m.checkpoint").exists)
+        family = [
+            psutil.Process(process.pid),
+            *psutil.Process(process.pid).children(recursive=True),
+        ]
+        sockets = [each for member in family for each in member.net_connections("inet")]
+        if how == "ctrl-c":
+            os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        else:
+            process.kill()
+        assert "Traceback" not in process.stderr.read()
+    wait_for(lambda: not any(p.is_running() and p.status() != "zombie" for p in family), 15)
+    assert {end.ip for each in sockets for end in (each.laddr, each.raddr) if end} == {"127.0.0.1"}
+
+    report = json.loads(nnlib(*options, "--resume", "--json"))
+    assert (
+        0 < report["examples"] == 64 * sum(w["steps"] for w in report["workers"]) < 40 * len(story)
+    )
+    assert all({"staleness", "bytes_sent", "waiting"} < set(w) for w in report["workers"])
+    assert language.evaluate(models.load(tmp_path / "m"), story).perplexity < 7

@@ -1,0 +1,79 @@
+import json
+import math
+import os
+import subprocess
+import sys
+
+import pytest
+
+from nnlib import lm
+
+
+def test_count_train_mix_and_generate(nnlib, tmp_path):
+    folder = tmp_path / "我的 模型"
+    folder.mkdir()
+    counted, neural = folder / "kn.arpa.gz", folder / "net.safetensors"
+    c_locale = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    nnlib("ngram", "sample:chinese", "--out", counted, "--order", 3, env=c_locale)
+    report = json.loads(nnlib("train", "sample:chinese", "--out", neural, "--json", env=c_locale))
+    assert report["examples"] > 0 < report["seconds"]
+
+    def figures(*models):
+        return json.loads(nnlib("eval", "sample:chinese", *models, "--json", env=c_locale))
+
+    alone, mixed = (
+        [figures(counted), figures(neural)],
+        figures(counted, neural, "--valid", "sample:chinese"),
+    )
+    assert mixed["perplexity"] <= 1.0001 * min(each["perplexity"] for each in alone)
+    assert {(each["tokens"], each["unknown"]) for each in [*alone, mixed]} == {(mixed["tokens"], 0)}
+    assert nnlib("generate", neural, "--prompt", "我们", "--seed", 1, env=c_locale).startswith(
+        "我们"
+    )
+    assert len(nnlib("neighbours", neural, "我", "--count", 3, env=c_locale).splitlines()) == 3
+
+
+def test_infinite_perplexity_is_valid_json(nnlib, tmp_path):
+    nnlib("ngram", "sample:english", "--out", tmp_path / "m", "--smoothing", "mle")
+    output = nnlib("eval", "sample:chinese", tmp_path / "m", "--json")
+    assert json.loads(output, parse_constant=pytest.fail)["perplexity"] == math.inf
+    assert "unseen" in nnlib("eval", "sample:chinese", tmp_path / "m")
+
+
+@pytest.mark.parametrize(
+    "command, words",
+    [
+        ("ngram nowhere.txt --out m", "nowhere.txt is not a file"),
+        ("ngram sample:english --out old", "--force"),
+        ("ngram sample:english --out m.arpa --smoothing mle", "Kneser-Ney"),
+        ("ngram sample:english --out m --tokens letters", "words, spaces, chars"),
+        ("eval sample:english old", "old is cut short, damaged or not a model"),
+        ("eval sample:english old old", "--valid"),
+        ("generate nothing.safetensors", "no model file"),
+        ("train sample:english --out m --workers 0", "--workers"),
+        ("grade .", "no notebook"),
+        ("lab old", "old"),
+    ],
+)
+def test_an_error_is_a_line_or_two(nnlib, tmp_path, command, words):
+    (tmp_path / "old").write_bytes(b"mine")
+    error = nnlib(*command.split(), ok=False, cwd=tmp_path)
+    assert words in error and len(error.splitlines()) <= 2
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"mine"]
+
+
+def test_asking_for_a_gpu_that_is_not_there(nnlib, tmp_path):
+    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    error = nnlib(
+        "train", "sample:english", "--out", tmp_path / "m", "--device", "gpu", ok=False, env=hidden
+    )
+    assert "CuPy" in error and "gpu12" in error
+
+
+def test_help_loads_nothing_heavy_and_states_the_librarys_defaults(nnlib):
+    script = "import sys, nnlib.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numpy", "numba", "matplotlib", "IPython", "distributed", "cupy"} & set(loaded)
+    assert f"default: {lm.train.__kwdefaults__['vocab']}" in " ".join(
+        nnlib("train", "--help").split()
+    )
