@@ -1,8 +1,11 @@
 """Timing, fresh processes and the texts that several benchmarks share."""
 
 import multiprocessing
+import os
 import re
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -24,6 +27,19 @@ def timed(function):
 
 def median_seconds(function, repeats=5):
     return statistics.median(timed(function)[0] for _ in range(repeats))
+
+
+def run(*command, stdin=os.devnull, **options):
+    with open(stdin, "rb") as file:
+        arguments = list(map(str, command))
+        return subprocess.run(
+            arguments, stdin=file, capture_output=True, check=True, **options
+        ).stdout
+
+
+def nnlib(*arguments, **options):
+    """A cold run of the command line."""
+    return run(sys.executable, "-m", "nnlib", *arguments, **options)
 
 
 def in_fresh_process(function, *arguments):

@@ -3,8 +3,6 @@
 import gzip
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +10,15 @@ import numpy as np
 from nnlib import language, ngram, text
 from nnlib.text.files import documents
 
-from .common import SCRATCH, in_fresh_process, median_seconds, peak_memory, penn_treebank
+from .common import (
+    SCRATCH,
+    in_fresh_process,
+    median_seconds,
+    nnlib,
+    peak_memory,
+    penn_treebank,
+    run,
+)
 
 
 def large_text():
@@ -67,28 +73,10 @@ def ours(paths, long_text):
     }
 
 
-def run(*command, stdin=None):
-    with open(stdin or __file__, "rb") as file:
-        return subprocess.run(
-            list(map(str, command)), stdin=file, capture_output=True, check=True
-        ).stdout
-
-
 def cold_commands(paths):
-    nnlib, model = (sys.executable, "-m", "nnlib"), SCRATCH / "m.safetensors"
-    run(
-        *nnlib,
-        "ngram",
-        paths["train"],
-        "--out",
-        model,
-        "--tokens",
-        "spaces",
-        "--vocab",
-        0,
-        "--force",
-    )
-    run(*nnlib, "eval", paths["test"], model)
+    model = SCRATCH / "m.safetensors"
+    nnlib("ngram", paths["train"], "--out", model, "--tokens", "spaces", "--vocab", 0, "--force")
+    nnlib("eval", paths["test"], model)
 
 
 def kenlm(paths, long_text, tokens):
@@ -113,7 +101,7 @@ def kenlm(paths, long_text, tokens):
 
 
 def measure(_):
-    results, small, large = {}, small_text(), large_text()
+    results, small, large = {}, small_text(), in_fresh_process(large_text)
     repeated = SCRATCH / "small.long.txt"  # the held-out texts, which are too short to time
     held_out = b"".join(penn_treebank()[part].read_bytes() for part in ("valid", "test"))
     repeated.write_bytes(held_out.replace(b"<unk>", b"UNK") * 30)
@@ -121,8 +109,8 @@ def measure(_):
         ("1 million", small, repeated),
         ("10 million", large, large["test"]),
     ):
-        row = results[name] = {"nnlib": in_fresh_process(ours, paths, long_text)}
-        row["nnlib"]["seconds, cold commands"] = median_seconds(lambda p=paths: cold_commands(p), 3)
+        row = results[f"{name}, nnlib"] = in_fresh_process(ours, paths, long_text)
+        row["seconds, cold commands"] = median_seconds(lambda p=paths: cold_commands(p), 3)
         if shutil.which("lmplz"):
-            row["KenLM"] = kenlm(paths, long_text, row["nnlib"]["long text's tokens"])
+            results[f"{name}, KenLM"] = kenlm(paths, long_text, row.pop("long text's tokens"))
     return results

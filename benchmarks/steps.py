@@ -1,10 +1,13 @@
 """Training steps in examples per second: ours, every variant of the peers, and the ceiling."""
 
 import dataclasses
+from collections import defaultdict
 
 import numpy as np
 
 from nnlib import lm
+from nnlib.lm.engines.cuda.card import MAIN, Card
+from nnlib.lm.engines.cuda.engine import CudaEngine
 from nnlib.lm.optimizer import RATE
 
 from . import peers
@@ -48,7 +51,7 @@ def trainer_for(V, recipe, device, engine=None):
 
 def steps_at_a_time(V, recipe, device):
     return (
-        200 if device == "gpu" else max(3, int(4e10 / flop_per_example(V, recipe) / recipe.batch))
+        200 if device == "gpu" else max(3, int(3e10 / flop_per_example(V, recipe) / recipe.batch))
     )
 
 
@@ -56,7 +59,7 @@ def ours(V, recipe, device):
     """Through the trainer, so with batching, sampling and any copying to the card."""
     trainer, steps = trainer_for(V, recipe, device), steps_at_a_time(V, recipe, device)
     steps *= 5 if device == "gpu" else 1
-    trainer.advance(3 * steps)
+    trainer.advance(4 * steps)
     return steps * recipe.batch / median_seconds(lambda: trainer.advance(steps), 7)
 
 
@@ -74,17 +77,42 @@ def theirs(V, recipe, device, variant):
     return batches.steps * recipe.batch / median_seconds(lambda: peer.run(*arguments))
 
 
+def on_the_card(V, recipe, defer):
+    """The cuda engine's graph alone, replayed on batches that are on the card already."""
+    trainer = trainer_for(V, recipe, "gpu")
+    engine = trainer.engine = CudaEngine(trainer.job, trainer.state(), Card(), defer=defer)
+    trainer.advance(2000)
+
+    def replay():
+        for _ in range(500):
+            engine.replay()
+        engine.card.mark(MAIN).synchronize()
+
+    return 500 * recipe.batch / median_seconds(replay)
+
+
 def measure(device):
-    results = {}
+    """A row for each contender, and a column for each shape."""
+    results = defaultdict(dict)
     for name, (V, shape) in SHAPES[device].items():
         for softmax, samples in (("sampled", shape.samples), ("full", 0)):
             recipe = dataclasses.replace(shape, samples=samples)
-            row = results[f"{name}, {softmax}"] = {
-                "nnlib": in_fresh_process(ours, V, recipe, device)
-            }
+            column = {"nnlib": in_fresh_process(ours, V, recipe, device)}
             for variant in peers.variants(device):
-                row[variant] = in_fresh_process(theirs, V, recipe, device, variant)
+                column[variant] = in_fresh_process(theirs, V, recipe, device, variant)
+            rivals = [speed for key, speed in column.items() if key != "nnlib"]
             if device == "cpu":
-                row["BLAS ceiling"] = blas_flops() / flop_per_example(V, recipe)
-            print(name, softmax, {key: round(value) for key, value in row.items()}, flush=True)
+                single = max(speed for key, speed in column.items() if key.endswith(" float32"))
+                column["BLAS ceiling"] = blas_flops() / flop_per_example(V, recipe)
+                column["nnlib / ceiling"] = column["nnlib"] / column["BLAS ceiling"]
+                column["nnlib / best float32 peer"] = column["nnlib"] / single
+            else:
+                column["nnlib, resident"] = in_fresh_process(on_the_card, V, recipe, True)
+                column["nnlib, resident, dense AdamW"] = in_fresh_process(
+                    on_the_card, V, recipe, False
+                )
+            column["nnlib / best peer"] = column["nnlib"] / max(rivals)
+            print(name, softmax, column, flush=True)
+            for key, value in column.items():
+                results[key][f"{name}, {softmax}"] = value
     return results

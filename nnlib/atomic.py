@@ -1,7 +1,9 @@
 """Writing a file so that a crash or a full disk leaves the old one whole."""
 
 import os
+import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,8 +15,11 @@ from .errors import InputError
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, whose file takes `path`'s place only once it is complete."""
     path = path.resolve()  # write through a link, not over it
+    prefix = f".nnlib-{zlib.crc32(os.fsencode(path.name)):08x}-"
     try:
-        with tempfile.TemporaryDirectory(".partial", f".{path.name[:40]}.", path.parent) as folder:
+        for left_by_a_crash in path.parent.glob(f"{prefix}*.partial"):
+            shutil.rmtree(left_by_a_crash, ignore_errors=True)
+        with tempfile.TemporaryDirectory(".partial", prefix, path.parent) as folder:
             partial = Path(folder, path.name)
             partial.touch()
             mode = (path if path.exists() else partial).stat().st_mode

@@ -151,7 +151,7 @@ def train(
     for worker in report.workers:
         print(
             f"{worker['name']}: {worker['steps']:,} steps, staleness {worker['staleness']:.1f}, "
-            f"{worker['bytes_sent'] / 1e6:,.0f} MB sent, waiting {worker['waiting']:.0%} of the time"
+            f"{worker['bytes_sent'] / 1e6:,.0f} MB sent, {worker['waiting']:.0%} of time waiting"
         )
 
 

@@ -81,7 +81,8 @@ class Step:
 
 def steps_of(cells: list[str], names: Collection[str]) -> tuple[list[Step], dict[str, Broken]]:
     """The notebook's statements, and the exercises whose cells are not valid Python."""
-    steps, broken = [], {}
+    steps: list[Step] = []
+    broken: dict[str, Broken] = {}
     for cell, source in enumerate(cells):
         try:
             for statement in parse(source):

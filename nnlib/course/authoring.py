@@ -84,7 +84,7 @@ def settings(control: Any) -> list[Any]:
 
 def drive(widget: Widget) -> dict[str, Any]:
     """Move each control through its range, then all to each end. Raises if a redraw fails."""
-    seconds, idle = [], []
+    seconds, idle, began = [], [], time.perf_counter()
 
     def move(control: Any, value: Any) -> tuple[bytes, str]:
         if control.value != value:
@@ -114,7 +114,8 @@ def drive(widget: Widget) -> dict[str, Any]:
             move(control, settings(control)[end])
         advance()
     median = 1000 * statistics.median(seconds) if seconds else 0
-    return {"alt": widget.alt, "median_ms": median, "idle_controls": idle}
+    total = time.perf_counter() - began
+    return {"alt": widget.alt, "median_ms": median, "seconds": total, "idle_controls": idle}
 
 
 def with_driver(notebook: NotebookNode) -> NotebookNode:

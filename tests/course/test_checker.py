@@ -8,7 +8,8 @@ from nnlib.course import exercise
 from nnlib.course.checker import Mistake, code_exercise
 from nnlib.course.figures import Table
 
-FIXED = "hypothesis cross_entropy regularizer sigmoid_gradient backprop unroll roll numerical_gradient random_weights"
+FIXED = "hypothesis cross_entropy regularizer sigmoid_gradient backprop "
+FIXED += "unroll roll numerical_gradient random_weights"
 
 
 @pytest.fixture

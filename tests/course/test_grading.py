@@ -10,7 +10,8 @@ from nnlib.course import authoring, grading
 from nnlib.course.exercises import all_exercises
 from nnlib.course.folder import hand_out
 
-RIGHT = "def regularizer(thetas, lam, m):\n    return lam / (2 * m) * sum((T[:, 1:] ** 2).sum() for T in thetas)"
+RIGHT = "def regularizer(thetas, lam, m):\n"
+RIGHT += "    return lam / (2 * m) * sum((T[:, 1:] ** 2).sum() for T in thetas)"
 IMPORTS = "import numpy as np\nfrom nnlib import network\nfrom nnlib.course import exercise"
 CHECK = '\nexercise("regularizer").check(regularizer)'
 UNROLL = 'exercise("unroll").check(lambda ts: np.concatenate([t.T.ravel() for t in ts]))'

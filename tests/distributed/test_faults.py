@@ -17,7 +17,8 @@ from nnlib.distributed.connection import local_client
 from nnlib.errors import InputError
 
 RECIPE = lm.Recipe(2, 32, 64, 32, batch=64, samples=32, epochs=40)
-OPTIONS = "--tokens spaces --context 2 --vector 32 --hidden1 64 --batch 64 --samples 32 --decay 0.1 --dropout 0 --device cpu".split()
+OPTIONS = "--tokens spaces --context 2 --vector 32 --hidden1 64".split()
+OPTIONS += "--batch 64 --samples 32 --decay 0.1 --dropout 0 --device cpu".split()
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
 

@@ -61,6 +61,8 @@ def test_a_process_killed_while_it_saves_leaves_a_whole_file(tmp_path, story_fil
             time.sleep(rng.uniform(0, 0.05))
             saver.kill()
         assert models.load(path).context == 7
+    models.load(path).save(path)
+    assert list(tmp_path.iterdir()) == [path]
 
 
 @pytest.mark.parametrize("name", ["m.safetensors", "m.arpa"])

@@ -42,7 +42,8 @@ def check_memory(needed: int, available: int, where: str, otherwise: str = "") -
     if needed > available:
         raise InputError(
             f"This model needs about {needed / 1e9:,.1f} GB of {where}, and "
-            f"{available / 1e9:.1f} GB is free. Use a smaller --preset, --vocab or --batch{otherwise}."
+            f"{available / 1e9:.1f} GB is free. "
+            f"Use a smaller --preset, --vocab or --batch{otherwise}."
         )
 
 

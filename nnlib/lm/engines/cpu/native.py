@@ -21,7 +21,8 @@ OPTIONS: dict[str, Any] = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
-kernel = numba.njit(**OPTIONS | {"no_cpython_wrapper": True})  # called from other kernels
+njit: Any = numba.njit
+kernel = njit(no_cpython_wrapper=True, **OPTIONS)  # called from other kernels
 intrinsic: Any = extending.intrinsic
 
 _here = Path(__file__).parent
@@ -39,7 +40,7 @@ def entry(function: Any) -> Any:
     it calls. So the name that it is kept under depends on them all.
     """
     function.__qualname__ += f"_{_edition:08x}"
-    return numba.njit(cache=True, **OPTIONS)(function)
+    return njit(cache=True, **OPTIONS)(function)
 
 
 f32, i32 = np.float32, np.int32

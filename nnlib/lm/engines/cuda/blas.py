@@ -1,6 +1,7 @@
 """Products by cuBLASLt, through ctypes, as CuPy refuses its own calls while a graph is captured."""
 
 import ctypes
+import functools
 from typing import Any
 
 # The values of cublasLt.h's and library_types.h's enumerations.
@@ -52,6 +53,10 @@ class Blas:
             self._call("MatrixLayoutDestroy", layout)
         self._call("MatmulDescDestroy", product)
 
-    def __del__(self) -> None:
-        if hasattr(self, "handle"):
-            self._call("Destroy", self.handle)
+
+@functools.cache
+def blas_for(device: int) -> Blas:
+    """The current device's handle. It is kept, as destroying one would wait for the whole card."""
+    from cuda.pathfinder import load_nvidia_dynamic_lib
+
+    return Blas(ctypes.CDLL(load_nvidia_dynamic_lib("cublasLt").abs_path))

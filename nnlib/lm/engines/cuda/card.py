@@ -1,12 +1,11 @@
 """All that the engine asks of a GPU. The tests have a stand-in that runs the kernels on the CPU."""
 
-import ctypes
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .blas import WORKSPACE_BYTES, Blas
+from .blas import WORKSPACE_BYTES, blas_for
 from .sources import checked_arguments, kernels, source
 
 # Work on one stream runs in order. Streams run side by side, unless one waits for another.
@@ -17,12 +16,11 @@ class Card:
     def __init__(self) -> None:
         import cupy
         import cupyx
-        from cuda.pathfinder import load_nvidia_dynamic_lib
 
         self._cupy = cupy
         self.pinned: Callable[..., np.ndarray] = cupyx.zeros_pinned  # RAM that the card can read
         self._streams = [cupy.cuda.Stream(non_blocking=True) for _ in range(4)]
-        self._blas = Blas(ctypes.CDLL(load_nvidia_dynamic_lib("cublasLt").abs_path))
+        self._blas = blas_for(cupy.cuda.Device().id)
         self._workspaces = [cupy.empty(WORKSPACE_BYTES, np.uint8) for _ in (MAIN, WORDS, LAYERS)]
         modules = {
             file: cupy.RawModule(code=source(file), options=("--std=c++17",))
@@ -50,7 +48,8 @@ class Card:
     ) -> None:
         checked = checked_arguments(name, arguments, self._cupy.ndarray)
         grid = (-(-threads // block),)
-        self._functions[name](grid, (block,), checked, stream=self._streams[stream])
+        with self._streams[stream]:
+            self._functions[name](grid, (block,), checked)
 
     def gemm(
         self, stream: int, a: Any, b: Any, out: Any, relu: bool = False, add: bool = False
