@@ -112,6 +112,7 @@ def padded(z, y):
         (lambda z, y: network.cross_entropy_from_z(z.clip(-500, 500), y), {"clipping"}),
         (lambda z, y: network.cross_entropy(expit(z), y), {"clipping"}),
         (padded, {"clipping"}),
+        (lambda z, y: np.logaddexp(1, (1 - 2 * y) * z).sum(1).mean(), {"1 for its exponent"}),
         (lambda z, y: network.cross_entropy_from_z(-z, y), {"terms swapped"}),
         (lambda z, y: np.sum((expit(z) - y) ** 2) / len(y), set()),
     ],
@@ -132,6 +133,8 @@ def test_the_bug_hunt_takes_either_mend_but_not_a_mean():
 def test_the_predictions_agree_with_the_library_and_allow_rounding():
     J = network.cross_entropy(np.array([[0.8], [0.9]]), np.array([[1], [0]]))
     assert all(exercise("cost_of_two_examples").check(guess).passed for guess in (J, 1.26))
+    for slip in (-log(0.8 * 0.9) / 2, -log(0.8) / 2, -log(0.8 * 0.1)):
+        assert exercise("cost_of_two_examples").check(round(slip, 2)).causes
     J = network.cost([np.zeros((25, 401)), np.zeros((10, 26))], np.eye(10, 400), np.eye(10), 0)
     assert all(exercise("undecided_cost").check(guess).passed for guess in (J, 6.9))
     assert exercise("undecided_cost").check(math.log(10)).causes == ("answered 2.3026",)

@@ -236,7 +236,7 @@ def test_the_stepper_shows_the_hand_worked_deltas_and_steps_with_its_buttons():
     hidden = network.backward(thetas, network.forward(thetas, x[None])[0], y[None])[0][0]
     assert exercise("hidden_delta").check(hidden[1]).passed
     widget = delta_stepper(thetas, x)
-    back, forward = widget.view.children[1].children
+    back, forward, *_ = widget.view.children[1].children
     for _ in range(9):
         forward.click()
     assert f"= {hidden[1]:.3f}" in widget.text

@@ -110,6 +110,7 @@ def test_the_bug_hunt_on_integers():
     assert check(partial(lambda t: t * 1.0)).passed
     assert check(partial(np.copy)).status == "not attempted"
     assert check(partial(lambda t: np.asarray(t, float))).causes == ("shared memory",)
+    assert check(partial(lambda t: t.astype("f"))).causes == ("float32",)
 
 
 def test_the_bug_hunt_on_the_plus():

@@ -111,6 +111,13 @@ def test_full_costs(penalty, causes):
     assert (verdict.passed, set(verdict.causes)) == (not causes, causes)
 
 
+def test_a_full_cost_with_the_labels_first():
+    def full_cost(t, X, Y, lam):
+        return network.cross_entropy(Y, network.hypothesis(t, X)) + adding(squares)(t, lam, len(Y))
+
+    assert exercise("full_cost").check(full_cost).causes == ("outputs and labels swapped",)
+
+
 def test_each_answer_by_hand_is_what_that_mistake_gives():
     thetas = [np.array([[5, 1, -2], [-4, 0, 3]]), np.array([[5, 1, 0]])]
     prediction, code = exercise("penalty_by_hand"), exercise("regularizer")

@@ -100,13 +100,20 @@ cost_of_two_examples = Prediction(
     "The right answers were given probabilities 0.8 and 0.1, which cost 0.223 and 2.303. The "
     "confident mistake makes nine tenths of the total.",
     wrong={
-        0.1643: "You took -log 0.9 for the second example. Its label is 0, so the probability "
-        "given to the right answer is 1 - h.",
+        # The lesson asks for two decimals, which moves a small number by more than the tolerance.
+        **dict.fromkeys(
+            [0.1643, 0.16],
+            "You took -log 0.9 for the second example. Its label is 0, so the probability given "
+            "to the right answer is 1 - h.",
+        ),
+        **dict.fromkeys(
+            [0.1116, 0.11],
+            "The second example is missing. A label of 0 has a cost too, -log(1 - h).",
+        ),
         2.5257: "That is the sum of the two costs. J is their mean.",
         -1.2629: "The sign is reversed: the cost is minus the logarithm, and so is positive.",
         0.5485: "You took logarithms to base 10. The cost uses the natural logarithm.",
         1.8219: "You took logarithms to base 2. The cost uses the natural logarithm.",
-        0.1116: "The second example is missing. A label of 0 has a cost too, -log(1 - h).",
     },
     hints=[
         "What probability does the unit give to the right answer in each example?",

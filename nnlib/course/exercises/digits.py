@@ -81,7 +81,7 @@ def architecture(X: Array, labels: Array, width: int, depth: int) -> list[int]:
 first_cost = Prediction(
     "first_cost",
     "cost",
-    why="26 outputs near 1/2 should cost about 26 log 2 = 18. The 0.71 is close to log 2, the "
+    why="26 outputs near 1/2 should cost about 26 ln 2 = 18. The 0.71 is close to ln 2, the "
     "cost of one output, so the outputs are being averaged where they should be added.",
     wrong={
         "nothing": "0.71 would be right for one output. This network has 26, each near 1/2, and "
@@ -93,7 +93,7 @@ first_cost = Prediction(
     },
     hints=[
         "Work out the expected first cost for K = 26, and compare.",
-        "log 2 is 0.693. By what factor is the friend's cost off, and where could that come from?",
+        "ln 2 is 0.693. By what factor is the friend's cost off, and where could that come from?",
     ],
 )
 

@@ -239,6 +239,12 @@ COPIES = "np.array(theta, dtype=float), np.array(theta, dtype=float)"
             "That mends integers, but when θ is float already, `np.asarray` makes no copy. `plus` "
             "and `minus` then share memory, and the step down undoes the step up.",
         ),
+        Mistake(
+            "float32",
+            {COPIES: "np.array(theta, np.float32), np.array(theta, np.float32)"},
+            "Floats are the cure, but `float32` holds only about 7 digits, and subtracting two "
+            "close values of f loses several of them. A gradient check needs `float64`.",
+        ),
     ],
 )
 def one_partial(f: Function, theta: Array, i: int, eps: float) -> float:

@@ -221,7 +221,7 @@ def regularizer(thetas: list[Array], lam: float, m: int) -> float:
     cases=_penalty_cases,
     hints=[
         "Try it on the two small matrices above, and print each entry that it adds.",
-        "The formula counts both j and i from 1. Which row of `Theta` belongs to unit j = 1?",
+        "The formula counts both i and j from 1. Which row of `Theta` belongs to unit i = 1?",
         "Columns start at 1 because column 0 is the bias. No row is a bias.",
     ],
     planted=Mistake("row skipped too", {"range(rows)": "range(1, rows)"}, _ROW_AND_COLUMN),
@@ -237,7 +237,7 @@ def penalty_by_loops(thetas: list[Array], lam: float, m: int) -> float:
     total = 0.0
     for Theta in thetas:
         rows, columns = Theta.shape
-        for j in range(rows):
-            for i in range(1, columns):
-                total += Theta[j, i] ** 2
+        for i in range(rows):
+            for j in range(1, columns):
+                total += Theta[i, j] ** 2
     return lam / (2 * m) * total

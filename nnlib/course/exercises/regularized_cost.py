@@ -73,6 +73,12 @@ from .regularization import BIAS_PENALIZED, NO_TWO, ROW_FOR_COLUMN, TWO_LAYERS
             "λ and m have changed places in the penalty. λ multiplies it and m divides it.",
         ),
         Mistake(
+            "outputs and labels swapped",
+            {"cross_entropy(H, Y)": "cross_entropy(Y, H)"},
+            "The outputs and the labels have changed places in the cross-entropy, so it takes "
+            "the logarithm of the labels. The outputs come first.",
+        ),
+        Mistake(
             "bias penalized",
             {"regularizer(thetas": "regularizer([network.add_bias(T) for T in thetas]"},
             BIAS_PENALIZED,

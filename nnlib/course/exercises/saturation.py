@@ -72,6 +72,12 @@ class _SaturationExercise(CodeExercise):
         ),
         _CLIPPING,
         Mistake(
+            "1 for its exponent",
+            {_IF_ONE: "np.logaddexp(1, -Z)", _IF_ZERO: "np.logaddexp(1, Z)"},
+            "You give `np.logaddexp` a 1, and get log(e + e^z). Both of its arguments are "
+            "exponents, so it needs the power of e that makes 1.",
+        ),
+        Mistake(
             "terms swapped",
             {COMMENT: "; Y = 1 - Y"},
             "The signs of z are swapped between the two terms. A label of 1 should cost little "
