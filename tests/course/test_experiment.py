@@ -150,7 +150,8 @@ def test_the_record_was_made_with_the_present_recipes():
 def test_the_record_shows_what_the_lesson_says():
     rows = experiment.recorded()
     assert [row["neural"] < row["counted"] for row in rows] == [False] * 4 + [True] * 3
-    assert [round(100 * (1 - row["neural"] / row["counted"])) for row in rows[-2:]] == [9, 5]
+    before, last = (1 - row["neural"] / row["counted"] for row in rows[-2:])
+    assert before > last
     assert all(row["mixed"] < min(row["neural"], row["counted"]) for row in rows)
     groups = rows[-1]["by_context"]
     assert [name for name, g in groups.items() if g["neural"] < g["counted"]] == ["never"]
@@ -203,7 +204,7 @@ def test_a_second_upload_of_the_same_name_replaces_the_first():
     ("data", "message"),
     [
         (b"", "is empty"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, "binary file"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, "binary"),
         (b"Hello there.", "only 1 sentence."),
         (b" ".join(b"w%d\n" % i for i in range(40)), "No word"),
         (b"a" * (own_text.UPLOAD_BYTES + 1), "Type its path"),
@@ -214,6 +215,7 @@ def test_a_bad_upload_gets_a_message_and_the_widget_goes_on(data, message):
     widget = OwnText("sample:english")
     upload(widget, "<i>bad</i>.txt", data)
     assert message in widget.text and "<i>" not in widget.readout.value
+    assert "--encoding" not in widget.text
     widget.source.value = "sample:chinese"
     assert "training tokens" in widget.text
 

@@ -1,5 +1,6 @@
 """Lesson 16: where each model wins, and both of them on the learner's own text."""
 
+import re
 import time
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -187,4 +188,5 @@ class OwnText(LiveWidget):
             whole = own_text.read_upload(*upload) if upload else own_text.read_path(source)
             yield from _train(own_text.split(whole))
         except InputError as error:
-            yield str(error).replace("Set --encoding.", "Save it as UTF-8.")
+            advice = r"(Save it as plain text, or s|S)et --encoding\."  # an option that we lack
+            yield re.sub(advice, "Save it as plain text, in UTF-8.", str(error))
