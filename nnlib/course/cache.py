@@ -1,4 +1,4 @@
-"""The model of the speeches that several lessons share: trained once, then read from a file."""
+"""Lesson 12's model of the speeches: trained once, then read from a file."""
 
 import contextlib
 import hashlib
@@ -23,8 +23,8 @@ def cache_folder() -> Path:
 
 
 def speech_recipe(corpus: Corpus) -> lm.Recipe:
-    """The preset `small`, for three epochs: after two it is only level with Kneser-Ney."""
-    return lm.make_recipe("small", len(corpus), len(corpus.vocabulary), epochs=3)
+    """The preset `small`, as `nnlib train` sets it for this text."""
+    return lm.make_recipe("small", len(corpus), len(corpus.vocabulary))
 
 
 def model_path(corpus: Corpus) -> Path:

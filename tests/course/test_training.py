@@ -63,6 +63,11 @@ def test_rate_at():
     assert causes("rate_at", lines) == set()
     assert causes("rate_at", lambda t, peak, n, _: peak * t / n if t < n else peak) == {"no fall"}
 
+    def capped(t, peak, n, steps):
+        return min(peak, peak * t * (steps + 1 - t) / (n * (steps + 1 - n)))
+
+    assert causes("rate_at", capped) == {"product capped"}
+
 
 @pytest.mark.parametrize(
     ("answer", "expected"),

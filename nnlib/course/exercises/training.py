@@ -166,6 +166,13 @@ def adamw_step(
             "During the warm-up `fall` is above 1, and you still multiply by it. Only one line "
             "counts at a time.",
         ),
+        Mistake(
+            "product capped",
+            {"min(rise, fall)": "min(rise * fall, 1)"},
+            "You cap the product of the two lines, so the rate stays at its peak for most of the "
+            "run. It should start to fall as soon as the warm-up ends: only one line counts at a "
+            "time.",
+        ),
     ],
 )
 def rate_at(t: int, peak: float, warmup: int, steps: int) -> float:
