@@ -200,7 +200,7 @@ def generate(
     from . import language
     from .models import load
 
-    print(language.generate(load(model), prompt, words, temperature, seed))
+    print(language.generate(load(model), typed(prompt), words, temperature, seed))
 
 
 @app.command()
@@ -211,7 +211,7 @@ def neighbours(model: Path, word: str, count: int = 10) -> None:
 
     if not isinstance(loaded := load(model), NeuralModel):
         raise InputError(f"{model} is a counted model, which has no word vectors.")
-    for other, cosine in loaded.neighbours(word, count):
+    for other, cosine in loaded.neighbours(typed(word), count):
         print(f"{cosine:.3f}  {other}")
 
 
@@ -243,6 +243,11 @@ def grade(
     print(grading.summary(grades))
 
 
+def typed(argument: str) -> str:
+    """In the C locale, Python leaves the UTF-8 bytes of an argument undecoded."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def print_json(figures: dict[str, Any]) -> None:
     """JSON has no word for infinity, but parsers read 1e999 as that."""
     values = {key: "1e999" if v == math.inf else json.dumps(v) for key, v in figures.items()}
@@ -251,7 +256,7 @@ def print_json(figures: dict[str, Any]) -> None:
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+        stream.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False

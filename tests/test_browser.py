@@ -59,7 +59,7 @@ def test_the_first_lesson_opens_runs_and_its_slider_moves_the_picture(lab):
         page.get_by_role("heading", name="00 ·").wait_for()
         page.get_by_text("| Idle").wait_for()
         page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        page.locator('.lm-Menu-item[data-command="runmenu:run-all"]').click()
 
         picture = page.locator("img.widget-image").first
         before = picture.screenshot()

@@ -121,7 +121,7 @@ class Server:
                 "done": self.done,
                 "losses": np.array(losses),
                 "seconds": self.ended - self.began,
-                "workers": [tally.summary() for tally in self.tallies.values()],
+                "workers": [tally.summary() for tally in self.tallies.values() if tally.exchanges],
                 "weights": self.average.weights if with_weights else None,
             }
 

@@ -7,6 +7,8 @@ from ..text import BOUNDARY, UNKNOWN, detokenize, prose, tokenize
 from ..text.tokenizers import SPACE, UNK
 from .protocol import LanguageModel
 
+GROUP = 128
+
 
 def split_prompt(prompt: str, tokenizer: str) -> list[list[str]]:
     """The prompt's sentences. The last one is unfinished, and empty after a full stop."""
@@ -30,8 +32,16 @@ def draw(p: np.ndarray, temperature: float, rng: np.random.Generator) -> int:
     """A word, with a chance in proportion to p^(1 / temperature). At 0, the likeliest."""
     if temperature == 0:
         return int(p.argmax())
-    cumulative = np.cumsum(p if temperature == 1 else (p / p.max()) ** (1 / temperature))
-    return int(np.searchsorted(cumulative, rng.random() * cumulative[-1], side="right"))
+    if temperature != 1:
+        p = (p / p.max()) ** min(1 / temperature, 1e30)
+    # A running sum over every word is slow, so a group is drawn first, and then a word in it.
+    start = GROUP * pick(np.add.reduceat(p, np.arange(0, len(p), GROUP)), rng)
+    return start + pick(p[start : start + GROUP], rng)
+
+
+def pick(weights: np.ndarray, rng: np.random.Generator) -> int:
+    cumulative = weights.cumsum(dtype=float)
+    return int(cumulative.searchsorted(rng.random() * cumulative[-1], side="right"))
 
 
 def generate(
@@ -50,11 +60,11 @@ def generate(
     sentences = split_prompt(prompt, vocabulary.tokenizer)
     ids = vocabulary.ids(sentences[-1]).tolist()
     while words:
-        p = np.array(model.next_probabilities(np.array(ids[-model.context - 1 :], np.int32)), float)
+        p = model.next_probabilities(np.array(ids[-model.context - 1 :], np.int32))
         p[UNKNOWN] = 0
         if not ids:  # no empty sentences
             p[BOUNDARY] = 0
-        if not p.any():  # only <unk> can follow: end the sentence, or start it with any word
+        if not p.max():  # only <unk> can follow: end the sentence, or start it with any word
             p[[BOUNDARY] if ids else slice(UNKNOWN + 1, None)] = 1
         word = draw(p, temperature, rng)
         if word == BOUNDARY:

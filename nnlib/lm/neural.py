@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..language import storage
 from ..text import BOUNDARY, UNKNOWN, Vocabulary, tokenize, windows
 from . import engines
-from .model import Architecture, Weights, predict
+from .model import Architecture, Weights, forward, output_vectors
 
 
 @dataclass
@@ -44,10 +44,15 @@ class NeuralModel:
         )
 
     def next_probabilities(self, ids: np.ndarray) -> np.ndarray:
-        contexts = windows(np.append(ids, BOUNDARY).astype(np.int32), self.context, len(ids))[
-            :, :-1
-        ]
-        return np.exp(predict(self.weights, self.architecture.activation, contexts)[0])
+        context = [BOUNDARY] * self.context
+        for word in ids[-self.context :].tolist():
+            context = [BOUNDARY] * self.context if word == BOUNDARY else [*context[1:], word]
+        w = self.weights
+        h2 = forward(w, self.architecture.activation, np.array([context]))[-1]
+        p = output_vectors(w) @ h2[0]
+        p += w["b3"]
+        p -= p.max()
+        return np.exp(p, out=p) / p.sum()
 
     def neighbours(self, word: str, n: int = 10) -> list[tuple[str, float]]:
         """The n words whose vectors point most nearly the same way, with the cosines."""

@@ -114,9 +114,12 @@ def for_text_size(base: Recipe, tokens: int) -> dict[str, Any]:
     shortfall = min(math.log10(500_000 / tokens), 1.7)  # in powers of ten
     batch = min(base.batch, max(8, 2 ** round(math.log2(0.7 * math.sqrt(tokens)))))
     epochs = max(base.epochs, round(4 + 5 * shortfall), 200 // math.ceil(tokens / batch))
-    settings = {"batch": batch, "epochs": epochs, "rate": base.rate / (1 + shortfall / 2)}
-    if tokens >= 1000:
-        settings["decay"] = max(base.decay, 0.1 * 10 ** (0.75 * shortfall))
-        settings["input_dropout"] = max(base.input_dropout, 0.22 * shortfall)
-        settings["hidden_dropout"] = max(base.hidden_dropout, 0.22 * shortfall)
-    return settings
+    restraint = shortfall * min(1, tokens / 8000) ** 0.5
+    return {
+        "batch": batch,
+        "epochs": epochs,
+        "rate": base.rate / (1 + shortfall / 2),
+        "decay": max(base.decay, 0.1 * 10 ** (0.75 * restraint)),
+        "input_dropout": max(base.input_dropout, 0.22 * restraint),
+        "hidden_dropout": max(base.hidden_dropout, 0.22 * restraint),
+    }

@@ -81,6 +81,7 @@ def words(text: str) -> Tokens:
 
 def clean(text: str) -> str:
     """One spelling for each accent, and no invisible marks or literal sentence markers."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)  # a terminal's colours
     for invisible in "\ufeff\u00ad\u200b\x1a":
         text = text.replace(invisible, "")
     return unicodedata.normalize("NFC", text).replace(START, " ").replace(END, " ")

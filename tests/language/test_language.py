@@ -57,7 +57,8 @@ def test_unlike_models_do_not_mix(other, words):
 
 
 @pytest.mark.parametrize("temperature, share", [(1, 0.75), (0.5, 0.9), (0, 1)])
-def test_words_are_drawn_in_proportion(temperature, share):
+def test_words_are_drawn_in_proportion(temperature, share, monkeypatch):
+    monkeypatch.setattr("nnlib.language.generation.GROUP", 3)
     model = ngram.fit(text.corpus_from_text("a a a b <unk> <unk> " * 9, "spaces"), 1, "mle")
     drawn = Counter(language.generate(model, words=3000, temperature=temperature, seed=0).split())
     assert drawn.keys() <= {"a", "b"}

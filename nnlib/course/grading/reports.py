@@ -11,7 +11,8 @@ from .marking import Grades, Marks
 
 def printable(text: str) -> str:
     """Learners' names and errors can hold codes that a terminal would obey."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udc7f\udd00-\udfff]", "?", text)
+    return text.encode(errors="surrogateescape").decode(errors="replace")  # as in the C locale
 
 
 def feedback(grades: Grades, learner: str) -> str:
