@@ -157,7 +157,8 @@ class Jax:
             return (jnp.logaddexp(jax.nn.logsumexp(rest, 1), own) - own).mean()
 
         def step(state, batch):
-            (w, m, v, t), (windows, negatives, rate) = state, batch
+            # Without the barrier, XLA's CPU code reads past the end of the batches, and may crash.
+            (w, m, v, t), (windows, negatives, rate) = state, jax.lax.optimization_barrier(batch)
             loss, g = jax.value_and_grad(loss_of)(w, windows, negatives, t)
             m = jax.tree.map(lambda m, g: m + (1 - BETA1) * (g - m), m, g)
             v = jax.tree.map(lambda v, g: v + (1 - BETA2) * (g * g - v), v, g)

@@ -22,6 +22,7 @@ from .server import Server
 from .worker import Orders, work
 
 PATIENCE_SECONDS = 30  # for a worker, when there is none
+POLL_SECONDS = 0.3
 COPY_SECONDS = 5  # between the client's copies of the server's weights
 RESTARTS = 3
 log = logging.getLogger("nnlib")
@@ -149,14 +150,14 @@ class Cluster:
         try:
             if self.server is None and present:
                 self._start_server(present)
-            time.sleep(0.2)
+            if self.server is not None:
+                self._staff(present)
+            time.sleep(POLL_SECONDS)
             if self.server is None:
                 return np.zeros(0)
             losses = self._look(time.monotonic() - self.copied_at > COPY_SECONDS)
             if self.done == self.steps:
                 self._look(with_weights=True)
-            else:
-                self._staff(self._present())
             return losses
         except ServerLostError:
             self.restarts += 1

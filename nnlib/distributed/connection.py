@@ -51,6 +51,7 @@ def local_client(workers: int) -> Iterator[Any]:
         ) as cluster,
         Client(cluster, direct_to_workers=True, set_as_default=False) as client,
     ):
+        client.wait_for_workers(len(names))
         yield client
 
 

@@ -48,7 +48,9 @@ def scored_blocks(model: LanguageModel, ids: np.ndarray) -> Iterator[tuple[int, 
 
 def log_probabilities(model: LanguageModel, text: Corpus | Source) -> np.ndarray:
     """ln p of each token of the text."""
-    return np.concatenate([logs for _, logs in scored_blocks(model, as_corpus(model.vocabulary, text).ids)])
+    return np.concatenate(
+        [logs for _, logs in scored_blocks(model, as_corpus(model.vocabulary, text).ids)]
+    )
 
 
 def evaluate(

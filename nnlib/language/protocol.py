@@ -19,4 +19,4 @@ class LanguageModel(Protocol):
         """ln p(token | the tokens before it in its sentence), for ids that start a sentence."""
 
     def next_probabilities(self, ids: np.ndarray) -> np.ndarray:
-        """A new array of p(w | ids) for every word w. Like those above, the ids start a sentence."""
+        """A new array of p(w | ids) for every word w. The ids start a sentence."""

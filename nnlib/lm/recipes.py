@@ -108,7 +108,7 @@ def for_text_size(base: Recipe, tokens: int) -> dict[str, Any]:
     the model back from learning it by heart, which is all that can be done with a few sentences.
     """
     if tokens >= 500_000:
-        epochs = max(1, round(base.epochs * min(1, (1e6 / tokens) ** 0.75)))
+        epochs = max(1, round(base.epochs * min(1, (1e6 / tokens) ** 0.5)))
         larger = {"batch": 2 * base.batch, "rate": 4 / 3 * base.rate} if tokens > 1_500_000 else {}
         return {"epochs": epochs} | larger
     shortfall = min(math.log10(500_000 / tokens), 1.7)  # in powers of ten

@@ -38,7 +38,9 @@ class Trainer:
         threads: int | None = None,
     ) -> None:
         self.corpus, self.recipe = corpus, recipe
-        self.device = resolve_device({"cpu": "cpu", "cuda": "gpu"}.get(engine or "", device))
+        self.device = resolve_device(
+            {"cpu": "cpu", "cpu-float32": "cpu", "cuda": "gpu"}.get(engine or "", device)
+        )
         check_host_memory(recipe, len(corpus.vocabulary))
         self.batches = BatchStream(
             corpus.ids, recipe, corpus.counts() if counts is None else counts

@@ -57,8 +57,8 @@ def make_engine(
     job: Job, state: State, device: str, engine: str | None = None, threads: int | None = None
 ) -> Engine:
     """The fastest engine on the device that has the job's options, or `engine="plain"`."""
-    if engine not in (None, "plain", "cpu", "cuda"):
-        raise InputError(f"The engines are plain, cpu and cuda; not {engine!r}.")
+    if engine not in (None, "plain", "cpu", "cpu-float32", "cuda"):
+        raise InputError(f"The engines are plain, cpu, cpu-float32 and cuda; not {engine!r}.")
     if device == "gpu":
         import cupy
 
@@ -77,7 +77,7 @@ def make_engine(
         return plain.PlainEngine(job, state)
     from .cpu import CpuEngine
 
-    return CpuEngine(job, state, threads)
+    return CpuEngine(job, state, threads, float32=engine == "cpu-float32")
 
 
 def score(

@@ -31,7 +31,8 @@ def test_it_trains_as_the_readable_model_does(story, activation, tied, samples, 
         hidden_dropout=dropout,
     )
     fast, readable = (
-        lm.Trainer(story, recipe, engine=e, device="cpu", threads=threads) for e in ("cpu", "plain")
+        lm.Trainer(story, recipe, engine=e, device="cpu", threads=threads)
+        for e in ("cpu-float32", "plain")
     )
     for trainer in (fast, readable):
         trainer.first = trainer.advance(1), trainer.state().m
@@ -55,7 +56,9 @@ def test_how_the_steps_are_grouped_and_looking_at_the_weights_change_no_bit(stor
 
 def test_engines_take_each_others_state_and_exchange_alike(story):
     recipe = lm.Recipe(2, 8, 16, 12, tied=False, batch=16, samples=10)
-    fast, readable = (lm.Trainer(story, recipe, "cpu", engine) for engine in ("cpu", "plain"))
+    fast, readable = (
+        lm.Trainer(story, recipe, "cpu", engine) for engine in ("cpu-float32", "plain")
+    )
     fast.advance(50)
     readable.take(fast.state())
     for trainer in (fast, readable):
@@ -73,3 +76,13 @@ def test_scoring_is_the_full_softmax_even_for_huge_scores(story, boost):
     exact = plain.score({n: w.astype(float) for n, w in weights.items()}, "tanh", rows)
     assert (exact.min() < -60) == (boost > 1)
     np.testing.assert_allclose(cpu.score(weights, architecture, rows), exact, 1e-4, 1e-4)
+
+
+@pytest.mark.parametrize("samples", [0, 45])
+def test_with_bfloat16_products_where_there_are_any_it_stays_close(story, samples):
+    recipe = lm.Recipe(3, 19, 137, 19, "tanh", batch=75, samples=samples, warmup=5)
+    fast, readable = (lm.Trainer(story, recipe, "cpu", engine) for engine in ("cpu", "plain"))
+    np.testing.assert_allclose(fast.advance(1), readable.advance(1), 1e-3)
+    for name, gradient in readable.state().m.items():
+        assert np.linalg.norm(fast.state().m[name] - gradient) < 0.01 * np.linalg.norm(gradient)
+    np.testing.assert_allclose(fast.advance(60), readable.advance(60), 2e-3)

@@ -13,11 +13,24 @@ from ...model import Architecture, Weights
 from ...optimizer import State
 from .. import plain
 from ..base import Engine, Job, Swap
-from .layout import TILE, Parameter, Rivals, Training, all_words, make_net, zeros
+from .layout import (
+    TILE,
+    Net,
+    Own,
+    Parameter,
+    Parts,
+    Rivals,
+    Training,
+    make_net,
+    words_as_rivals,
+    zeros,
+)
 from .native import HIGHEST, addresses
 from .passes import score_windows
+from .products import SCRATCH_BYTES
 from .step import run_steps
 from .updates import catch_up_all
+from .vectors import HAS_BFLOAT16
 
 SGEMM, NAP = addresses()
 BLAS = ThreadpoolController()
@@ -37,45 +50,59 @@ def in_threads(pool: ThreadPoolExecutor, threads: int, work: Callable[[int], Non
 
 
 class CpuEngine(Engine):
-    def __init__(self, job: Job, state: State, threads: int | None = None) -> None:
-        self.job, recipe, V = job, job.recipe, job.V
-        B, K, H = recipe.batch, recipe.samples, recipe.hidden2
-        self.threads = T = threads or max(1, min(usable_cores(), B // 64))
-        self.name = f"cpu, {T} thread{'s' * (T > 1)}"
+    def __init__(
+        self, job: Job, state: State, threads: int | None = None, float32: bool = False
+    ) -> None:
+        self.job, recipe, half = job, job.recipe, HAS_BFLOAT16 and not float32
+        self.threads = T = threads or max(1, min(usable_cores(), recipe.batch // 64))
+        self.name = f"cpu ({T} thread{'s' * (T > 1)}, {'bfloat16' if half else 'float32'} products)"
         self.pool = ThreadPoolExecutor(T)
         arrays = {name: zeros(*a.shape, dtype=a.dtype.type) for name, a in state.arrays().items()}
-        self._state = s = State.from_arrays(0, arrays)
+        self._state = State.from_arrays(0, arrays)
         self.take(state)
 
-        def parameter(name: str, bias: str | None) -> Parameter:
-            parts = s.weights, s.m, s.v
-            w, m, v = (part[name] for part in parts)
-            b, bm, bv = (part[bias] if bias else zeros(0) for part in parts)
-            stamps = s.stamps.get(name, zeros(0, dtype=np.int32))
-            return Parameter(w, m, v, zeros(*w.shape), b, bm, bv, zeros(len(b)), stamps)
-
-        self.net = net = make_net(SGEMM, s.weights, recipe, B)
-        odds = zeros(K or V, B + PADDING)
-        if K:
-            self.rivals = Rivals(
-                zeros(K, dtype=np.int32), zeros(K, H), zeros(K), odds, job.log_expected
-            )
-            owners = np.arange(V) % T  # frequent and rare words for each
-        else:
-            self.rivals = all_words(net, odds)
-            starts = [-(-V // 16) * me // T * 16 for me in range(T)]  # as `step.share` cuts them
-            owners = np.searchsorted(starts, np.arange(V), side="right") - 1
-        E = parameter("E", "b3" if recipe.tied else None)
-        self.training = Training(
-            NAP, T, K > 0, zeros(1, dtype=np.int64), job.schedule,
-            np.array([dropout_threshold(share) for share in recipe.dropout], np.int32),
-            E, parameter("W1", "b1"), parameter("W2", "b2"),
-            E if recipe.tied else parameter("U", "b3"),
-            zeros(*net.x.shape), zeros(*net.h1.shape), zeros(B, H), zeros(B), zeros(B, H),
-            zeros(T, TILE, H), zeros(T, K, dtype=np.int32), owners.astype(np.int32),
-        )  # fmt: skip
-        shapes = (0, B, recipe.context + 1), (0, K), (0, 3)
+        net = make_net((SGEMM, 0), self._state.weights, recipe, recipe.batch)
+        self.scratch = [zeros(SCRATCH_BYTES // 4) for _ in range(T * half)]
+        self.nets = [net._replace(blas=(SGEMM, s.ctypes.data)) for s in self.scratch] or [net] * T
+        self.training = self._shared(net)
+        self.own = [self._own(net, me) for me in range(T)]
+        shapes = (0, recipe.batch, recipe.context + 1), (0, recipe.samples), (0, 3)
         self.run(Batches(*(np.zeros(shape, np.int32) for shape in shapes)))  # compiles
+
+    def _parameter(self, name: str, bias: str | None, *gradients: np.ndarray) -> Parameter:
+        s = self._state
+        w, m, v = (part[name] for part in (s.weights, s.m, s.v))
+        b, bm, bv = (part[bias] if bias else zeros(0) for part in (s.weights, s.m, s.v))
+        g, bg = gradients or (zeros(*w.shape), zeros(len(b)))
+        return Parameter(w, m, v, g, b, bm, bv, bg, s.stamps.get(name, zeros(0, dtype=np.int32)))
+
+    def _shared(self, net: Net) -> Training:
+        recipe, T, B, V = self.job.recipe, self.threads, self.job.recipe.batch, self.job.V
+        # With sampling, each thread gets frequent and rare words, in runs that fill a cache line.
+        owners = np.arange(V) // 16 % T if recipe.samples else np.arange(V) * T // V
+        thresholds = np.array([dropout_threshold(share) for share in recipe.dropout], np.int32)
+        E = self._parameter("E", "b3" if recipe.tied else None)
+        U = E if recipe.tied else self._parameter("U", "b3")
+        sums = net.base, net.h2, net.W1, net.b1, net.W2, net.b2
+        return Training(
+            NAP, recipe.samples > 0, zeros(1, dtype=np.int64), self.job.schedule, thresholds,
+            owners.astype(np.int32), E, U, Parts(*(zeros(T, *each.shape) for each in sums)),
+            zeros(*net.x.shape), zeros(*net.h1.shape), zeros(*net.h2.shape),
+            zeros(B), zeros(B), zeros(*net.h2.shape),
+        )  # fmt: skip
+
+    def _own(self, net: Net, me: int) -> Own:
+        (B, H), K, parts = net.h2.shape, self.job.recipe.samples, self.training.parts
+        if K:
+            arrays = zeros(K, dtype=np.int32), zeros(K, H), zeros(K), zeros(K, B + PADDING)
+            rivals = Rivals(*arrays, parts.rest[me], self.job.log_expected)
+        else:
+            first, stop = self.training.owners.searchsorted([me, me + 1])
+            odds = zeros(stop - first, B + PADDING)
+            rivals = words_as_rivals(net, slice(first, stop), odds, parts.rest[me])
+        layer1 = self._parameter("W1", "b1", parts.W1[me], parts.b1[me])
+        layer2 = self._parameter("W2", "b2", parts.W2[me], parts.b2[me])
+        return Own(rivals, zeros(TILE, H), layer1, layer2)
 
     def take(self, state: State) -> None:
         self._state.done = state.done
@@ -99,10 +126,14 @@ class CpuEngine(Engine):
 
     def run(self, batches: Batches) -> np.ndarray:
         losses = np.zeros((self.threads, batches.steps))
-        fixed = self.net, self.training, self.rivals, self._state.done
-        in_threads(self.pool, self.threads, lambda me: run_steps(*fixed, *batches, losses[me], me))
+
+        def work(me: int) -> None:
+            arrays = self.nets[me], self.training, self.own[me]
+            run_steps(*arrays, self._state.done, *batches, losses[me], me)
+
+        in_threads(self.pool, self.threads, work)
         self._state.done += batches.steps
-        return losses.sum(axis=0) / len(self.net.rest)
+        return losses.sum(axis=0) / self.job.recipe.batch
 
 
 def score(weights: Weights, architecture: Architecture, windows: np.ndarray) -> np.ndarray:
@@ -112,8 +143,8 @@ def score(weights: Weights, architecture: Architecture, windows: np.ndarray) -> 
     logs = np.empty(len(windows), np.float32)
 
     def work(me: int) -> None:
-        net = make_net(SGEMM, weights, architecture, B)
-        rivals = all_words(net, zeros(TILE, B + PADDING))
+        net = make_net((SGEMM, 0), weights, architecture, B)
+        rivals = words_as_rivals(net, slice(None), zeros(TILE, B + PADDING), zeros(B))
         mine = slice(len(windows) * me // threads, len(windows) * (me + 1) // threads)
         score_windows(net, rivals, windows[mine], np.zeros(3, np.int32), logs[mine])
 

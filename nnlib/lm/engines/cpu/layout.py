@@ -13,7 +13,7 @@ TILE = 256  # words whose scores are made and used while they are still in the c
 class Net(NamedTuple):
     """A network's weights, and room for a batch to pass forward."""
 
-    sgemm: int
+    blas: tuple[int, int]  # see `products.gemm`
     activation: int
     E: np.ndarray
     W1: np.ndarray
@@ -27,16 +27,16 @@ class Net(NamedTuple):
     h2: np.ndarray
     targets: np.ndarray
     base: np.ndarray  # the target's score
-    rest: np.ndarray  # the odds of all its rivals together, so that p = 1 / (1 + rest)
 
 
 class Rivals(NamedTuple):
-    """The words that targets compete with: the negatives, or the whole vocabulary."""
+    """One thread's part of the words that targets compete with: the negatives, or all words."""
 
     ids: np.ndarray
     vectors: np.ndarray
     bias: np.ndarray
     odds: np.ndarray  # (rivals, B): e^(the rival's score - the target's)
+    rest: np.ndarray  # each target's sum of those. Over all the rivals, p = 1 / (1 + rest)
     correction: np.ndarray  # for each word, what is taken off its score
 
 
@@ -54,25 +54,42 @@ class Parameter(NamedTuple):
     stamps: np.ndarray  # for a table, the step that each row has reached
 
 
+class Parts(NamedTuple):
+    """Sums that threads make separately, and then add up in a fixed order. A row per thread."""
+
+    rest: np.ndarray
+    d_h2: np.ndarray
+    W1: np.ndarray
+    b1: np.ndarray
+    W2: np.ndarray
+    b2: np.ndarray
+
+
 class Training(NamedTuple):
     nap: int
-    threads: int
     sampled: bool
     arrivals: np.ndarray  # at the barrier
     schedule: np.ndarray
     thresholds: np.ndarray  # of dropout, for x, h1 and h2
+    owners: np.ndarray  # the thread that updates each word's rows
     E: Parameter
-    layer1: Parameter
-    layer2: Parameter
     U: Parameter  # E itself, if tied
+    parts: Parts
     d_x: np.ndarray
     delta1: np.ndarray
     delta2: np.ndarray
+    rest: np.ndarray
     scale: np.ndarray  # 1 / ((1 + rest) B), which turns odds into the scores' gradient
     scaled: np.ndarray  # h2 times that
+
+
+class Own(NamedTuple):
+    """What only one thread uses."""
+
+    rivals: Rivals
     d_rivals: np.ndarray
-    own_ids: np.ndarray  # each thread's copy of its rivals' ids, safe from the next step's
-    owners: np.ndarray  # the thread that updates each word's rows
+    layer1: Parameter  # with this thread's parts as the gradient
+    layer2: Parameter
 
 
 def zeros(*shape: int, dtype: type = np.float32) -> np.ndarray:
@@ -82,16 +99,16 @@ def zeros(*shape: int, dtype: type = np.float32) -> np.ndarray:
     return raw[-raw.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
-def make_net(sgemm: int, w: Weights, architecture: Architecture, B: int) -> Net:
+def make_net(blas: tuple[int, int], w: Weights, architecture: Architecture, B: int) -> Net:
     widths = architecture.context * architecture.vector, architecture.hidden1, architecture.hidden2
     x, h1, h2 = (zeros(B, width) for width in widths)
     return Net(
-        sgemm, list(ACTIVATIONS).index(architecture.activation),
+        blas, list(ACTIVATIONS).index(architecture.activation),
         w["E"], w["W1"], w["b1"], w["W2"], w["b2"], output_vectors(w), w["b3"],
-        x, h1, h2, zeros(B, dtype=np.int32), zeros(B), zeros(B),
+        x, h1, h2, zeros(B, dtype=np.int32), zeros(B),
     )  # fmt: skip
 
 
-def all_words(net: Net, odds: np.ndarray) -> Rivals:
-    V = len(net.b3)
-    return Rivals(np.arange(V, dtype=np.int32), net.U, net.b3, odds, zeros(V))
+def words_as_rivals(net: Net, words: slice, odds: np.ndarray, rest: np.ndarray) -> Rivals:
+    ids = np.arange(len(net.b3), dtype=np.int32)
+    return Rivals(ids[words], net.U[words], net.b3[words], odds, rest, zeros(len(ids)))

@@ -1,4 +1,4 @@
-"""What the kernels need from below Numba: BLAS on slices, a quick exp, and a barrier."""
+"""What the kernels need from below Numba: calls by address, a quick exp, and a barrier."""
 
 import ctypes
 import time
@@ -55,12 +55,12 @@ def addresses() -> tuple[int, int]:
 
 @intrinsic
 def call(_: Any, address: Any, arguments: Any) -> Any:
-    """Call a Fortran routine: each scalar goes by reference, and each array by its first entry."""
+    """Call a Fortran routine: an int64 is an address, and any other scalar goes by reference."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         pointers = [
-            context.make_array(kind)(context, builder, value).data
-            if isinstance(kind, types.Array)
+            builder.inttoptr(value, cgutils.voidptr_t)
+            if kind == types.int64
             else cgutils.alloca_once_value(builder, value)
             for kind, value in zip(arguments, cgutils.unpack_tuple(builder, values[1]), strict=True)
         ]
@@ -97,17 +97,6 @@ def barrier(counter: Any, threads: int, nap: int) -> None:
         spins += 1
         if spins > 20_000:
             call(nap, ())
-
-
-@kernel
-def gemm(sgemm: int, a: Any, a_t: bool, b: Any, b_t: bool, out: Any, add: bool) -> None:
-    """out = a @ b, or += with `add`; a_t and b_t transpose. Rows may be slices of longer ones."""
-    m, n = out.shape
-    if m and n:  # Fortran sees each matrix transposed, so it is asked for outᵀ = bᵀ @ aᵀ
-        flags = np.uint8(84 if b_t else 78), np.uint8(84 if a_t else 78)  # "T" or "N"
-        sizes = i32(n), i32(m), i32(a.shape[0] if a_t else a.shape[1])
-        inputs = f32(1), b, i32(b.strides[0] // 4), a, i32(a.strides[0] // 4)
-        call(sgemm, flags + sizes + inputs + (f32(add), out, i32(out.strides[0] // 4)))
 
 
 LOWEST, HIGHEST = -40, 50  # outside these, `exp` stands still: no denormals, and finite sums

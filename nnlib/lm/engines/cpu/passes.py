@@ -1,4 +1,4 @@
-"""Forward and backward, for the examples lo to hi of a batch: one thread's share."""
+"""Forward and backward. A thread takes the examples lo to hi through the hidden layers."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from ...draws import scramble
 from .layout import RELU, TANH, TILE, Net, Rivals, Training
-from .native import entry, exp, f32, gemm, kernel
+from .native import entry, exp, f32, kernel
+from .products import gemm
 
 scrambled = kernel(scramble)
 
@@ -62,10 +63,10 @@ def forward(
             for j in range(D):
                 place[j] = vector[j]
     drop(x, lo, hi, keys[0], thresholds[0])
-    gemm(net.sgemm, x[lo:hi], False, net.W1, True, h1[lo:hi], False)
+    gemm(net.blas, x[lo:hi], False, net.W1, True, h1[lo:hi], False)
     activate(h1, net.b1, net.activation, lo, hi)
     drop(h1, lo, hi, keys[1], thresholds[1])
-    gemm(net.sgemm, h1[lo:hi], False, net.W2, True, h2[lo:hi], False)
+    gemm(net.blas, h1[lo:hi], False, net.W2, True, h2[lo:hi], False)
     activate(h2, net.b2, net.activation, lo, hi)
     drop(h2, lo, hi, keys[2], thresholds[2])
     for b in range(lo, hi):
@@ -73,44 +74,71 @@ def forward(
         score, vector = net.b3[target] - correction[target], net.U[target]
         for j in range(len(vector)):
             score += h2[b, j] * vector[j]
-        net.base[b], net.rest[b] = score, 0
+        net.base[b] = score
 
 
 @kernel
-def compete(net: Net, rivals: Rivals, first: int, stop: int, at: int, lo: int, hi: int) -> None:
-    """The odds of rivals first to stop against each target, into the rows of `odds` from `at`.
+def compete(net: Net, rivals: Rivals, first: int, stop: int, at: int, B: int) -> None:
+    """The odds of rivals first to stop against B targets, into the rows of `odds` from `at`.
 
     The target's score stands in for the row's maximum, so one pass over the scores is enough.
     """
-    out = rivals.odds[at : at + stop - first, lo:hi]
-    gemm(net.sgemm, rivals.vectors[first:stop], False, net.h2[lo:hi], True, out, False)
-    base, targets, rest = net.base[lo:hi], net.targets[lo:hi], net.rest[lo:hi]
+    out = rivals.odds[at : at + stop - first, :B]
+    gemm(net.blas, rivals.vectors[first:stop], False, net.h2[:B], True, out, False)
     for k in range(first, stop):
-        row, word, bias = rivals.odds[at + k - first, lo:hi], rivals.ids[k], rivals.bias[k]
-        for b in range(len(row)):
-            odds = exp(row[b] + bias - base[b])
-            row[b] = odds = f32(0) if targets[b] == word else odds
-            rest[b] += odds
+        row, word, bias = rivals.odds[at + k - first], rivals.ids[k], rivals.bias[k]
+        for b in range(B):
+            odds = exp(row[b] + bias - net.base[b])
+            row[b] = odds = f32(0) if net.targets[b] == word else odds
+            rivals.rest[b] += odds
 
 
 @kernel
-def backward(net: Net, t: Training, keys: Any, lo: int, hi: int) -> float:
-    """From delta2 = Σ odds × the rivals' vectors, back to d_x. Returns the sum of the losses."""
-    loss, delta1, delta2 = 0.0, t.delta1, t.delta2
+def clear(row: Any) -> None:
+    for j in range(len(row)):
+        row[j] = 0
+
+
+@kernel
+def add_to(total: Any, factor: Any, row: Any) -> None:
+    for j in range(len(total)):
+        total[j] += factor * row[j]
+
+
+@kernel
+def layer_gradient(blas: Any, delta: Any, below: Any, d_W: Any, d_b: Any) -> None:
+    """Error times input, summed over the examples."""
+    gemm(blas, delta, True, below, False, d_W, False)
+    clear(d_b)
+    for b in range(len(delta)):
+        add_to(d_b, f32(1), delta[b])
+
+
+@kernel
+def backward(net: Net, t: Training, keys: Any, lo: int, hi: int, me: int) -> float:
+    """From the threads' sums over their rivals, back to d_x. Returns the sum of the losses."""
+    loss, parts, delta1, delta2 = 0.0, t.parts, t.delta1, t.delta2
     for b in range(lo, hi):  # the softmax's sum divides these small matrices, not the odds
-        rest, vector = net.rest[b], net.U[net.targets[b]]
-        scale = t.scale[b] = f32(1) / ((f32(1) + rest) * f32(len(net.rest)))
+        rest = f32(0)
+        for thread in range(len(parts.rest)):
+            rest += parts.rest[thread, b]
+        scale = f32(1) / ((f32(1) + rest) * f32(len(t.rest)))
+        t.rest[b], t.scale[b] = rest, scale
         loss += np.log1p(rest)
-        for j in range(len(vector)):
-            delta2[b, j] = scale * (delta2[b, j] - rest * vector[j])
-        for j in range(len(vector)):
+        clear(delta2[b])
+        for thread in range(len(parts.rest)):
+            add_to(delta2[b], scale, parts.d_h2[thread, b])
+        add_to(delta2[b], -rest * scale, net.U[net.targets[b]])
+        for j in range(net.h2.shape[1]):
             t.scaled[b, j] = scale * net.h2[b, j]
     drop(delta2, lo, hi, keys[2], t.thresholds[2])
     times_slope(delta2, net.h2, net.activation, lo, hi, t.thresholds[2])
-    gemm(net.sgemm, delta2[lo:hi], False, net.W2, False, delta1[lo:hi], False)
+    layer_gradient(net.blas, delta2[lo:hi], net.h1[lo:hi], parts.W2[me], parts.b2[me])
+    gemm(net.blas, delta2[lo:hi], False, net.W2, False, delta1[lo:hi], False)
     drop(delta1, lo, hi, keys[1], t.thresholds[1])
     times_slope(delta1, net.h1, net.activation, lo, hi, t.thresholds[1])
-    gemm(net.sgemm, delta1[lo:hi], False, net.W1, False, t.d_x[lo:hi], False)
+    layer_gradient(net.blas, delta1[lo:hi], net.x[lo:hi], parts.W1[me], parts.b1[me])
+    gemm(net.blas, delta1[lo:hi], False, net.W1, False, t.d_x[lo:hi], False)
     drop(t.d_x, lo, hi, keys[0], t.thresholds[0])
     return loss
 
@@ -119,10 +147,11 @@ def backward(net: Net, t: Training, keys: Any, lo: int, hi: int) -> float:
 def score_windows(net: Net, rivals: Rivals, windows: Any, no_dropout: Any, logs: Any) -> None:
     """ln p of each window's last word."""
     V, zero = len(rivals.ids), np.int64(0)
-    for start in range(0, len(windows), len(net.rest)):
-        part = windows[start : start + len(net.rest)]
+    for start in range(0, len(windows), len(net.base)):
+        part = windows[start : start + len(net.base)]
         forward(net, rivals.correction, part, no_dropout, no_dropout, zero, len(part))
+        clear(rivals.rest)
         for first in range(0, V, TILE):
-            compete(net, rivals, first, min(first + TILE, V), zero, zero, len(part))
+            compete(net, rivals, first, min(first + TILE, V), zero, len(part))
         for b in range(len(part)):
-            logs[start + b] = -np.log1p(net.rest[b])
+            logs[start + b] = -np.log1p(rivals.rest[b])

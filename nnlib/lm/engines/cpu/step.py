@@ -1,11 +1,16 @@
-"""The order of a training step. Every thread runs this, and they meet twice in each step."""
+"""The order of a training step, which every thread runs.
+
+Moving data between cores costs more than arithmetic. So the hidden layers are shared out by
+example and the output layer by word, and only thin matrices and summed gradients change hands.
+"""
 
 from typing import Any
 
-from .layout import TILE, Net, Rivals, Training
-from .native import barrier, entry, gemm, kernel
-from .passes import backward, compete, forward
-from .updates import prepare, rival_gradients, scatter, step_rivals, step_words, update_layer
+from .layout import TILE, Net, Own, Training
+from .native import barrier, entry, kernel
+from .passes import backward, clear, compete, forward
+from .products import gemm
+from .updates import prepare, rival_gradients, scatter, step_words, update_layer
 
 
 @kernel
@@ -17,34 +22,36 @@ def share(n: int, me: int, threads: int) -> tuple[int, int]:
 
 @entry
 def run_steps(
-    net: Net, t: Training, rivals: Rivals, done: int, windows: Any, negatives: Any, keys: Any,
+    net: Net, t: Training, own: Own, done: int, windows: Any, negatives: Any, keys: Any,
     losses: Any, me: int,
 ) -> None:  # fmt: skip
-    n, (lo, hi) = len(rivals.ids), share(len(net.rest), me, t.threads)
+    parts, rivals, B, threads = t.parts, own.rivals, len(t.rest), len(t.parts.rest)
+    lo, hi = share(B, me, threads)
     for i in range(len(windows)):
         step, batch = done + i + 1, windows[i]
-        mine = prepare(t, rivals, batch, negatives[i], step - 1, me)
-        barrier(t.arrivals, t.threads, t.nap)
+        n = prepare(t, rivals, batch, negatives[i], step - 1, me)
+        barrier(t.arrivals, threads, t.nap)
 
-        # The batch is shared out, and the weights are only read.
         forward(net, rivals.correction, batch, keys[i], t.thresholds, lo, hi)
+        barrier(t.arrivals, threads, t.nap)
+
+        clear(rivals.rest)
+        for b in range(0 if n else B):
+            clear(parts.d_h2[me, b])
         for first in range(0, n, TILE):
             stop = min(first + TILE, n)
-            compete(net, rivals, first, stop, first, lo, hi)
-            odds, vectors = rivals.odds[first:stop, lo:hi], rivals.vectors[first:stop]
-            gemm(net.sgemm, odds, True, vectors, False, t.delta2[lo:hi], first > 0)
-        losses[i] = backward(net, t, keys[i], lo, hi)
-        barrier(t.arrivals, t.threads, t.nap)
+            compete(net, rivals, first, stop, first, B)
+            odds, vectors = rivals.odds[first:stop, :B], rivals.vectors[first:stop]
+            gemm(net.blas, odds, True, vectors, False, parts.d_h2[me], first > 0)
+        barrier(t.arrivals, threads, t.nap)
 
-        # The weights are shared out, and the batch is only read.
-        now = t.schedule[step]
-        update_layer(net.sgemm, t.layer1, t.delta1, net.x, now, *share(len(net.b1), me, t.threads))
-        update_layer(net.sgemm, t.layer2, t.delta2, net.h1, now, *share(len(net.b2), me, t.threads))
-        scatter(net, t, batch, me)
-        start, end = mine if t.sampled else share(n, me, t.threads)
-        for first in range(start, end, TILE):
-            stop = min(first + TILE, end)
-            rival_gradients(net, t, rivals, first, stop, me)
-            if not t.sampled:  # these rows are complete, and still in the cache
-                step_rivals(t, first, stop, step)
+        losses[i] = backward(net, t, keys[i], lo, hi, me)
+        barrier(t.arrivals, threads, t.nap)
+
+        for layer, d_W, d_b in ((own.layer1, parts.W1, parts.b1), (own.layer2, parts.W2, parts.b2)):
+            first, stop = share(len(layer.b), me, threads)
+            update_layer(layer, d_W, d_b, t.schedule[step], first, stop, me)
+        scatter(t, batch, me)
+        for first in range(0, n, TILE):
+            rival_gradients(net, t, own, first, min(first + TILE, n), step)
         step_words(t, batch, negatives[i], step, me)

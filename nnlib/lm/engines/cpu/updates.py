@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from ...optimizer import BETA1, BETA2, EPS, SHRINK, STEP, coasting
-from .layout import Net, Parameter, Rivals, Training
-from .native import entry, f32, gemm, kernel
+from .layout import Net, Own, Parameter, Rivals, Training
+from .native import entry, f32, kernel
+from .passes import add_to
+from .products import gemm
 
 coasting_factors = kernel(coasting)
 
@@ -59,53 +61,33 @@ def catch_up_all(p: Parameter, schedule: Any, done: int) -> None:
 
 
 @kernel
-def prepare(
-    t: Training, rivals: Rivals, windows: Any, negatives: Any, done: int, me: int
-) -> tuple[int, int]:
-    """Bring this thread's rows up to date for a step, and line up its negatives.
-
-    Returns their places among the rivals, which are grouped by owner.
-    """
-    C = windows.shape[1] - 1
+def prepare(t: Training, rivals: Rivals, windows: Any, negatives: Any, done: int, me: int) -> int:
+    """Bring this thread's rows up to date for a step, and line up its rivals. Returns how many."""
+    C, count = windows.shape[1] - 1, 0
     for b in range(len(windows)):
         for c in range(C + 1):
             if t.owners[windows[b, c]] == me:
                 catch_up(t.E if c < C else t.U, np.int64(windows[b, c]), t.schedule, done)
-    first = 0
-    for k in range(len(negatives)):
-        first += t.owners[negatives[k]] < me
-    stop = first
     for k in range(len(negatives)):
         word = np.int64(negatives[k])
         if t.owners[word] == me:
             catch_up(t.U, word, t.schedule, done)
-            t.own_ids[me, stop] = word
-            rivals.ids[stop], rivals.bias[stop] = word, t.U.b[word] - rivals.correction[word]
+            rivals.ids[count], rivals.bias[count] = word, t.U.b[word] - rivals.correction[word]
             for j in range(t.U.w.shape[1]):
-                rivals.vectors[stop, j] = t.U.w[word, j]
-            stop += 1
-    return first, stop
+                rivals.vectors[count, j] = t.U.w[word, j]
+            count += 1
+    return count if t.sampled else len(rivals.ids)
 
 
 @kernel
-def update_layer(
-    sgemm: int, p: Parameter, delta: Any, below: Any, now: Any, lo: int, hi: int
-) -> None:
-    """The units lo to hi of a hidden layer: error times input, then AdamW."""
-    gemm(sgemm, delta[:, lo:hi], True, below, False, p.g[lo:hi], False)
-    sums = p.bg[lo:hi]
-    for b in range(len(delta)):
-        errors = delta[b, lo:hi]
-        for j in range(len(sums)):
-            sums[j] += errors[j]
+def update_layer(p: Parameter, d_W: Any, d_b: Any, now: Any, lo: int, hi: int, me: int) -> None:
+    """The units lo to hi of a hidden layer: add the other threads' parts, then AdamW."""
     for row in range(lo, hi):
+        for thread in range(len(d_W)):
+            if thread != me:
+                add_to(p.g[row], f32(1), d_W[thread, row])
+                p.bg[row] += d_b[thread, row]
         update_row(p, row, now)
-
-
-@kernel
-def add_to(total: Any, factor: Any, row: Any) -> None:
-    for j in range(len(total)):
-        total[j] += factor * row[j]
 
 
 @kernel
@@ -116,38 +98,32 @@ def step_row(p: Parameter, row: int, schedule: Any, step: int) -> None:
 
 
 @kernel
-def scatter(net: Net, t: Training, windows: Any, me: int) -> None:
+def scatter(t: Training, windows: Any, me: int) -> None:
     """Add each example's share to the gradients of its context's and its target's rows."""
-    C, D = windows.shape[1] - 1, net.E.shape[1]
+    C, D = windows.shape[1] - 1, t.E.w.shape[1]
     for b in range(len(windows)):
         for c in range(C):
             if t.owners[windows[b, c]] == me:
                 add_to(t.E.g[windows[b, c]], f32(1), t.d_x[b, c * D :])
         target = windows[b, C]
         if t.owners[target] == me:
-            add_to(t.U.g[target], -net.rest[b], t.scaled[b])
-            t.U.bg[target] -= net.rest[b] * t.scale[b]
+            add_to(t.U.g[target], -t.rest[b], t.scaled[b])
+            t.U.bg[target] -= t.rest[b] * t.scale[b]
 
 
 @kernel
-def rival_gradients(net: Net, t: Training, rivals: Rivals, first: int, stop: int, me: int) -> None:
+def rival_gradients(net: Net, t: Training, own: Own, first: int, stop: int, step: int) -> None:
     """Add odds × h2 / (1 + rest) to the gradients of rivals first to stop: a tile at most."""
-    B, d_rivals = len(t.scale), t.d_rivals[me, : stop - first]
-    out = d_rivals if t.sampled else t.U.g[first:stop]
-    gemm(net.sgemm, rivals.odds[first:stop, :B], False, t.scaled, False, out, not t.sampled)
+    B, rivals, d_rivals = len(t.scale), own.rivals, own.d_rivals[: stop - first]
+    gemm(net.blas, rivals.odds[first:stop, :B], False, t.scaled, False, d_rivals, False)
     for k in range(first, stop):
-        word, total = t.own_ids[me, k] if t.sampled else k, f32(0)
+        word, total = np.int64(rivals.ids[k]), f32(0)
         for b in range(B):
             total += rivals.odds[k, b] * t.scale[b]
         t.U.bg[word] += total
-        if t.sampled:
-            add_to(t.U.g[word], f32(1), d_rivals[k - first])
-
-
-@kernel
-def step_rivals(t: Training, first: int, stop: int, step: int) -> None:
-    for word in range(first, stop):
-        step_row(t.U, word, t.schedule, step)
+        add_to(t.U.g[word], f32(1), d_rivals[k - first])
+        if not t.sampled:  # no word is a rival twice, so its row is complete, and in the cache
+            step_row(t.U, word, t.schedule, step)
 
 
 @kernel
