@@ -55,9 +55,9 @@ def steps_at_a_time(V, recipe, device):
     )
 
 
-def ours(V, recipe, device):
+def ours(V, recipe, device, engine=None):
     """Through the trainer, so with batching, sampling and any copying to the card."""
-    trainer, steps = trainer_for(V, recipe, device), steps_at_a_time(V, recipe, device)
+    trainer, steps = trainer_for(V, recipe, device, engine), steps_at_a_time(V, recipe, device)
     steps *= 5 if device == "gpu" else 1
     trainer.advance(4 * steps)
     return steps * recipe.batch / median_seconds(lambda: trainer.advance(steps), 7)
@@ -103,8 +103,12 @@ def measure(device):
             rivals = [speed for key, speed in column.items() if key != "nnlib"]
             if device == "cpu":
                 single = max(speed for key, speed in column.items() if key.endswith(" float32"))
+                exact = column["nnlib, float32"] = in_fresh_process(
+                    ours, V, recipe, device, "cpu-float32"
+                )
                 column["BLAS ceiling"] = blas_flops() / flop_per_example(V, recipe)
-                column["nnlib / ceiling"] = column["nnlib"] / column["BLAS ceiling"]
+                column["nnlib, float32 / ceiling"] = exact / column["BLAS ceiling"]
+                column["nnlib, float32 / best float32 peer"] = exact / single
                 column["nnlib / best float32 peer"] = column["nnlib"] / single
             else:
                 column["nnlib, resident"] = in_fresh_process(on_the_card, V, recipe, True)
