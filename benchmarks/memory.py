@@ -26,5 +26,5 @@ def measure(_):
             peak, mapped = max(peak, memory.rss - memory.shared), max(mapped, memory.shared)
             time.sleep(0.02)
         report = json.load(process.stdout)
-    figures = {"examples": report["examples"], "seconds, steps": report["seconds"]}
+    figures = {"examples": report["examples"]}
     return {"small": figures | {"peak MB, not mapped": peak / 1e6, "peak MB, mapped": mapped / 1e6}}

@@ -149,16 +149,15 @@ class Jax:
                 scores = (h @ U.astype(kind).T).astype(jnp.float32) + w["b3"]
                 own = jnp.where(jnp.arange(len(U)) == targets[:, None], scores, 0).sum(1)
                 return (jax.nn.logsumexp(scores, 1) - own).mean()
-            ids = jnp.concatenate([targets, negatives])
-            rows, bias = U[ids], w["b3"][ids] - log_expected[ids]
-            own = (h * rows[:B]).sum(1) + bias[:B]
-            rest = h @ rows[B:].astype(kind).T + bias[B:]
+            # Two look-ups, as XLA's CPU code for one of the joined ids reads past their end.
+            bias = w["b3"] - log_expected
+            own = (h * U[targets]).sum(1) + bias[targets]
+            rest = h @ U[negatives].astype(kind).T + bias[negatives]
             rest = jnp.where(negatives == targets[:, None], MASKED, rest)
             return (jnp.logaddexp(jax.nn.logsumexp(rest, 1), own) - own).mean()
 
         def step(state, batch):
-            # Without the barrier, XLA's CPU code reads past the end of the batches, and may crash.
-            (w, m, v, t), (windows, negatives, rate) = state, jax.lax.optimization_barrier(batch)
+            (w, m, v, t), (windows, negatives, rate) = state, batch
             loss, g = jax.value_and_grad(loss_of)(w, windows, negatives, t)
             m = jax.tree.map(lambda m, g: m + (1 - BETA1) * (g - m), m, g)
             v = jax.tree.map(lambda v, g: v + (1 - BETA2) * (g * g - v), v, g)

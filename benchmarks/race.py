@@ -40,6 +40,6 @@ def contend(variant):
 def measure(_):
     """Against the fastest variant of each peer in each precision, as `steps` found them."""
     steps = json.loads((Path(__file__).parent / "results" / "cpu.json").read_bytes())["steps"]
-    names = sorted(peers.variants("cpu"), key=lambda name: steps[name]["small, sampled"])
+    names = sorted(peers.variants("cpu"), key=lambda name: steps[name].get("small, sampled", 0))
     fastest = {(name.split()[0], name.split()[-1]): name for name in names}
     return {name: in_fresh_process(contend, name) for name in ["nnlib", *fastest.values()]}

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
+from concurrent.futures.process import BrokenProcessPool
 
 import numpy as np
 
@@ -99,7 +100,10 @@ def measure(device):
             recipe = dataclasses.replace(shape, samples=samples)
             column = {"nnlib": in_fresh_process(ours, V, recipe, device)}
             for variant in peers.variants(device):
-                column[variant] = in_fresh_process(theirs, V, recipe, device, variant)
+                try:
+                    column[variant] = in_fresh_process(theirs, V, recipe, device, variant)
+                except BrokenProcessPool:  # its cell stays empty
+                    print(variant, "crashed", flush=True)
             rivals = [speed for key, speed in column.items() if key != "nnlib"]
             if device == "cpu":
                 single = max(speed for key, speed in column.items() if key.endswith(" float32"))

@@ -18,7 +18,7 @@ def describe_call(parameters: Sequence[str], case: Sequence[Any]) -> str:
             parts.append(f"`{name}` of shape {value.shape}")
         elif isinstance(value, list) and value and isinstance(value[0], np.ndarray):
             parts.append(f"`{name}` of shapes {[each.shape for each in value]}")
-        elif isinstance(value, int | float | str | list | tuple) and len(str(value)) < 60:
+        elif isinstance(value, int | float | str | list | tuple | dict) and len(str(value)) < 60:
             parts.append(f"`{name}` = {repr(value) if isinstance(value, str) else value}")
     return ", ".join(parts) or "one of the test cases"
 
@@ -44,7 +44,7 @@ def describe_difference(
         return _describe_parts(got, want, sizes, where)
     a, b = as_array(got), as_array(want)
     if b is None:
-        return f"{where} is `{str(got)[:60]}`, which is not the expected `{type(want).__name__}`"
+        return f"{where} is `{str(got)[:60]}`, which is not right"
     if a is None:
         return f"{where} is a `{type(got).__name__}`, where {_form(b)} is expected"
     if a.shape != b.shape:
