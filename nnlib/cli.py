@@ -173,6 +173,9 @@ def evaluate(
     loaded = [load(path, device) for path in models]
     mixture = language.mix(loaded[0], loaded[1], valid, encoding) if valid else None
     result = language.evaluate(mixture or loaded[0], text, encoding)
+    for model in loaded if result.unknown else []:
+        if note := getattr(model, "note", ""):
+            log.info(note)
     if as_json:
         figures = {key: value for key, value in vars(result).items() if key != "note"}
         print_json(figures | ({"weight": mixture.weight} if mixture else {}))

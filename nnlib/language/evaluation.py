@@ -10,7 +10,7 @@ from ..progress import bar
 from ..text import UNKNOWN, Corpus, Source, Vocabulary, read_corpus
 from .protocol import LanguageModel
 
-BLOCK = 1 << 18
+BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)

@@ -67,8 +67,8 @@ class Recipe(Architecture):
 PRESETS = {
     "small": Recipe(4, 128, 256, 128),
     "medium": Recipe(
-        5, 256, 1024, 256, batch=1024, samples=1024, epochs=12, rate=2e-3, decay=0.2,
-        input_dropout=0.2, hidden_dropout=0.2,
+        5, 256, 1024, 256, batch=1024, samples=1024, epochs=18, rate=2.5e-3, decay=0.2,
+        input_dropout=0.25, hidden_dropout=0.2,
     ),
     "large": Recipe(
         5, 400, 1536, 400, batch=1024, samples=2048, epochs=30, rate=1.5e-3, decay=0.3,

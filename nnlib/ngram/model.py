@@ -13,7 +13,7 @@ from ..language import storage
 from ..text import Vocabulary
 from .index import Index
 
-PART = 1 << 16  # tokens that one thread scores at a time
+PART = 1 << 18  # about the tokens that a thread scores at a time; searches are quicker in bulk
 
 
 def by_order(file: storage.ModelFile, name: str) -> list[np.ndarray]:
@@ -43,15 +43,17 @@ class NgramModel(ABC):
         """`log_probabilities`, in one thread."""
 
     def log_probabilities(self, ids: np.ndarray) -> np.ndarray:
-        if len(ids) < 2 * PART:
+        if len(ids) < PART // 2:
             return self.score(ids)
+        threads = usable_cores()
+        size = -(-len(ids) // (threads * max(1, round(len(ids) / PART / threads))))
 
         def score_part(start: int) -> np.ndarray:
             overlap = min(start, self.context)
-            return self.score(ids[start - overlap : start + PART])[overlap:]
+            return self.score(ids[start - overlap : start + size])[overlap:]
 
-        with ThreadPoolExecutor(usable_cores()) as pool:
-            return np.concatenate(list(pool.map(score_part, range(0, len(ids), PART))))
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(list(pool.map(score_part, range(0, len(ids), size))))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} with n-grams per order {self.sizes}"

@@ -1,6 +1,7 @@
 """The words that a model knows, and their ids."""
 
 import functools
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -45,8 +46,7 @@ class Vocabulary:
 
     def ids(self, words: Iterable[str]) -> np.ndarray:
         """The id of each word, or UNKNOWN."""
-        known = self._ids
-        return np.array([known.get(word, UNKNOWN) for word in words], np.int32)
+        return np.fromiter(map(self._ids.get, words, itertools.repeat(UNKNOWN)), np.int32)
 
     def encode(self, text: str) -> np.ndarray:
         """The ids of a text, with BOUNDARY after each sentence."""

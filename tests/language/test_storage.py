@@ -1,4 +1,5 @@
 import contextlib
+import json
 import random
 import subprocess
 import sys
@@ -7,6 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from nnlib import language, lm, models, ngram, text
@@ -109,3 +113,24 @@ def test_a_checkpoint_of_every_format_resumes(tmp_path):
     assert 0 < model.report.examples < len(corpus) * settings["epochs"]
     unbroken = models.load(FORMATS / "v1-neural.safetensors")
     np.testing.assert_allclose(model.weights["E"], unbroken.weights["E"], atol=1e-3)
+
+
+json_values = st.recursive(
+    st.none() | st.integers(-3, 9) | st.text(max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2)
+    ),
+)
+
+
+@given(
+    st.sampled_from(["format_version", "kind", "tokenizer", "settings", "checksum"]), json_values
+)
+def test_any_other_metadata_is_refused(tmp_path_factory, key, value):
+    with safe_open(FORMATS / "v1-neural.safetensors", "np") as file:
+        header, arrays = json.loads(file.metadata()["nnlib"]), file.get_tensors()
+    assume(header[key] != value)
+    path = tmp_path_factory.getbasetemp() / "fuzz.safetensors"
+    save_file(arrays, path, {"nnlib": json.dumps(header | {key: value})})
+    with pytest.raises(InputError, match="fuzz.safetensors"):
+        models.load(path)

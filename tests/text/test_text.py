@@ -193,3 +193,9 @@ def test_runs_that_share_a_slot_or_their_first_bytes_stay_apart(monkeypatch):
     kinds = ["a" * n + end for n in range(20) for end in ("b", "c", "\0", "é")]
     tokens = [kinds[i] for i in np.random.default_rng(0).integers(len(kinds), size=20_000)]
     assert text.tokenize(" ".join(tokens), "spaces") == [tokens]
+
+
+def test_a_text_that_is_one_long_line(tmp_path):
+    (tmp_path / "line").write_bytes(b"a bb ccc " * 1_000_000)
+    corpus = text.read_corpus(tmp_path / "line")
+    assert corpus.counts().tolist() == [1, 0, *[1_000_000] * 3]
