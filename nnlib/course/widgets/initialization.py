@@ -64,7 +64,8 @@ def hidden_units_explorer(train: Split, valid: Split) -> Widget:
 
     controls = {
         "start": ui.Dropdown(options=STARTS, value=STARTS[1], description="start"),
-        "step": ui.IntSlider(STEPS, min=0, max=STEPS, step=EVERY, description="step"),
+        # Past step 150, the run from a constant oscillates, and rounding shows in its figures.
+        "step": ui.IntSlider(150, min=0, max=STEPS, step=EVERY, description="step"),
     }
     alt = "The hidden units of a 400-8-10 network as images, and its cost, as training goes on."
     return Widget(controls, draw, alt, figure)

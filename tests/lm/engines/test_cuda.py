@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
 
 from nnlib import language, lm, models
 from nnlib.lm.engines.cuda import sources
@@ -68,7 +69,7 @@ def test_each_file_compiles_alone(file, architecture):
         f"-I{find_nvidia_header_directory('cudart')}",
     ]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), [o.encode() for o in options])
-    log = b" " * nvrtc.nvrtcGetProgramLogSize(program)[1]
+    log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
     nvrtc.nvrtcGetProgramLog(program, log)
     assert (int(status), log.strip(b"\0 ").decode()) == (0, "")
 
@@ -76,7 +77,13 @@ def test_each_file_compiles_alone(file, architecture):
 @pytest.mark.parametrize("tied", [True, False])
 @pytest.mark.parametrize("samples", [0, 13])
 @pytest.mark.parametrize("dropout", [0, 0.3])
-def test_it_trains_as_the_readable_model_does(story, card, tied, samples, dropout):
+def test_it_trains_as_the_readable_model_does(story, card, tied, samples, dropout, monkeypatch):
+    def with_rounded_weights(w, *rest):  # as the products see them, so the same units fire
+        return lm.loss_and_gradients(
+            {n: a.astype(bfloat16).astype("f") for n, a in w.items()}, *rest
+        )
+
+    monkeypatch.setattr("nnlib.lm.model.loss_and_gradients", with_rounded_weights)
     readable, cuda = pair(story, card, tied, samples, dropout)
     start = readable.weights()
     np.testing.assert_allclose(cuda.advance(1), readable.advance(1), 5e-3)
