@@ -78,12 +78,6 @@ def test_each_file_compiles_alone(file, architecture):
 @pytest.mark.parametrize("samples", [0, 13])
 @pytest.mark.parametrize("dropout", [0, 0.3])
 def test_it_trains_as_the_readable_model_does(story, card, tied, samples, dropout, monkeypatch):
-    def with_rounded_weights(w, *rest):  # as the products see them, so the same units fire
-        return lm.loss_and_gradients(
-            {n: a.astype(bfloat16).astype("f") for n, a in w.items()}, *rest
-        )
-
-    monkeypatch.setattr("nnlib.lm.model.loss_and_gradients", with_rounded_weights)
     readable, cuda = pair(story, card, tied, samples, dropout)
     start = readable.weights()
     np.testing.assert_allclose(cuda.advance(1), readable.advance(1), 5e-3)
@@ -91,11 +85,25 @@ def test_it_trains_as_the_readable_model_does(story, card, tied, samples, dropou
         assert distance(cuda.state().m[name], gradient) < 0.08, name
     for steps in (4, 9):  # round the ring, starting in the middle of a half
         np.testing.assert_allclose(cuda.advance(steps), readable.advance(steps), 5e-3)
+
+    # ReLU and Adam both magnify rounding. The yardstick is how far the readable model itself
+    # strays when the factors of its forward products are rounded to bfloat16.
+    def rounded(a):
+        return a.astype(bfloat16).astype("f")
+
+    def rounding(w, *rest):
+        return lm.loss_and_gradients({name: rounded(a) for name, a in w.items()}, *rest)
+
+    relu, slope = lm.model.ACTIVATIONS["relu"]
+    monkeypatch.setitem(lm.model.ACTIVATIONS, "relu", (lambda z, xp: rounded(relu(z, xp)), slope))
+    monkeypatch.setattr(lm.model, "loss_and_gradients", rounding)
+    yardstick = lm.Trainer(story, cuda.recipe, "cpu", "plain")
+    yardstick.advance(cuda.done)
     for name, w in readable.weights().items():
-        # Adam makes a full step of a gradient near zero, whose sign rounding can turn, so a few
-        # entries are far off in any bfloat16 run. Most must be close.
-        errors = abs(cuda.weights()[name] - w) / np.sqrt(np.mean((w - start[name]) ** 2))
-        assert np.median(errors) < 0.04 and np.mean(errors > 0.5) < 0.04, name
+        ours, allowed = (
+            distance(t.weights()[name] - start[name], w - start[name]) for t in (cuda, yardstick)
+        )
+        assert ours < 2 * allowed + 0.02, name
 
 
 def test_deferring_changes_next_to_nothing(story, card):
