@@ -12,10 +12,12 @@ from nnlib.errors import InputError
 from nnlib.lm.checkpoints import Checkpoint
 
 TINY = {"vector": 16, "hidden1": 32, "device": "cpu"}
+# The chain is easy to learn, and the restraint that suits prose of its length only slows that.
+UNRESTRAINED = {"input_dropout": 0, "hidden_dropout": 0, "decay": 0}
 
 
 def test_it_learns_and_its_distributions_are_whole(story, tmp_path):
-    model = lm.train(story, tmp_path / "m", epochs=3, samples=30, device="cpu")
+    model = lm.train(story, tmp_path / "m", epochs=3, samples=30, device="cpu", **UNRESTRAINED)
     assert language.evaluate(model, story).perplexity < 8  # the chain's own is about 5
     loaded, ids = models.load(tmp_path / "m"), story.ids[:25]
     p = [loaded.next_probabilities(ids[:i]) for i in range(25)]
@@ -27,7 +29,7 @@ def test_it_learns_and_its_distributions_are_whole(story, tmp_path):
 
 
 def test_sgd_learns_too(story):
-    model = lm.train(story, optimizer="sgd", epochs=3, **TINY)
+    model = lm.train(story, optimizer="sgd", epochs=6, **TINY, **UNRESTRAINED)
     unigram = language.evaluate(ngram.fit(story, 1), story).perplexity
     assert language.evaluate(model, story).perplexity < unigram / 3
 
